@@ -1,0 +1,8 @@
+# DATABASE_URL overrides these, in every environment.
+development:
+  adapter: postgresql
+  database: blog_development
+
+test:
+  adapter: postgresql
+  database: blog_test
