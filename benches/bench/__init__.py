@@ -1,0 +1,1 @@
+"""Times treeberth and its peers on the same jobs, and checks what each of them made."""

@@ -1,0 +1,17 @@
+"""The suites, by name. Each gets a world of its own and prints its own tables."""
+
+from collections.abc import Callable
+
+from ..world import World
+from . import bare, cases, git, scale, sizes, stacks
+
+SUITES: dict[str, Callable[[World], None]] = {
+    "standard": sizes.standard,
+    "large": sizes.large,
+    "small": sizes.small,
+    "cases": cases.run,
+    "bare": bare.run,
+    "scale": scale.run,
+    "git": git.run,
+    "stacks": stacks.run,
+}
