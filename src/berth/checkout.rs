@@ -1,0 +1,119 @@
+//! Gives a berth its checkout. The files are made out of sight, and arrive by one rename.
+
+use super::Berth;
+use super::placement::Start;
+use super::record::{self, Resource};
+use crate::config::Vcs;
+use crate::steps::pool::Pool;
+use crate::sys::{fault, problem, store, tree};
+use crate::vcs::admin::Admin;
+use crate::vcs::branch;
+use crate::vcs::checkout::Checkout;
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+impl Berth {
+    /// A hidden place beside the worktree, for a folder on its way to or from another file system.
+    pub(super) fn in_transit(&self, direction: &str) -> PathBuf {
+        self.record.path.with_file_name(format!(".treeberth-{}-{direction}", self.record.id))
+    }
+}
+
+/// Checks that nothing is at `path`, and makes its parent, unseen by the main checkout's git.
+pub fn prepare_place(berth: &mut Berth, path: PathBuf, worktrees: &Path) -> Result<()> {
+    let project = &berth.project;
+    let is_empty_folder =
+        !path.is_symlink() && path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    if tree::exists(&path) && !is_empty_folder {
+        return Err(problem(
+            format!("{} exists, and is not this worktree", path.display()),
+            "move it away, or choose another name",
+        ));
+    }
+    fs_err::create_dir_all(store::parent(&path)?)?;
+    if let Ok(inside) = path.strip_prefix(&project.main) {
+        let worktrees: PathBuf = worktrees.components().collect();
+        project.exclude(
+            &project.main,
+            [if inside.starts_with(&worktrees) && worktrees != Path::new(".") { &worktrees } else { inside }],
+        )?;
+    }
+    berth.record.path = path;
+    Ok(())
+}
+
+pub fn add_git(berth: &mut Berth, start: &Start, sparse: &[String]) -> Result<()> {
+    // The id in its name keeps it from ever being another worktree's.
+    let folder = super::name::from_folder(store::file_name(&berth.record.path)).replace('.', "_");
+    let admin = format!("{folder}-{}", &berth.record.id[..6]);
+    (berth.record.base, berth.record.trust) = (Some(start.commit.clone()), start.trust);
+    berth
+        .hold([Resource::Branch { name: start.branch.clone(), made: false }, Resource::Checkout { admin }])?;
+
+    let (project, staged) = (berth.project.clone(), Checkout(berth.staging().join("checkout")));
+    let (branched, filled) = crate::sys::both(
+        || {
+            if start.is_new_branch {
+                branch::create(&project, &start.branch, &start.commit, &berth.record.name)
+            } else {
+                Ok(())
+            }
+        },
+        || Pool::of_checkouts(&project, sparse)?.check_out(&project, &staged, &start.commit, sparse),
+    );
+    branched.map_err(|error| {
+        problem(
+            format!("cannot make the branch {}: {error}", start.branch),
+            "check `worktree.branch_prefix`, or choose another name",
+        )
+    })?;
+    filled?;
+    fault::point("checkout:staged");
+    staged.admin().switch(&start.branch)?;
+    publish(berth, &staged.admin(), &staged.tree())?;
+    berth.record.index_stamp = berth.admin().and_then(|admin| record::index_stamp(&admin));
+    Ok(())
+}
+
+/// Moves a worktree's files to the berth's path, and has git list it.
+pub fn publish(berth: &mut Berth, admin: &Admin, files: &Path) -> Result<()> {
+    let Some(place) = berth.admin_place() else { anyhow::bail!("the record lists no checkout") };
+    admin.set_mark(&berth.key())?;
+    admin.link(&place.0, files, &berth.record.path)?;
+    move_in(berth, files)?;
+    admin.publish(&place.0, berth.project.common()?)?;
+    fault::point("checkout:listed");
+    Ok(())
+}
+
+pub fn move_in(berth: &mut Berth, files: &Path) -> Result<()> {
+    tree::relocate(files, &berth.record.path, &berth.in_transit("in"))?;
+    berth.record.folder_stamp = record::folder_stamp(&berth.record.path);
+    fault::point("checkout:placed");
+    Ok(())
+}
+
+/// A checkout that stays in the berth's staging folder, and goes with that.
+pub fn add_unlisted(berth: &mut Berth, commit: &str, sparse: &[String]) -> Result<()> {
+    let staged = Checkout(berth.staging().join("checkout"));
+    (berth.record.path, berth.record.base) = (staged.tree(), Some(commit.to_owned()));
+    berth.save()?;
+    Pool::of_checkouts(&berth.project, sparse)?.check_out(&berth.project, &staged, commit, sparse)?;
+    staged.admin().link(&staged.admin().0, &staged.tree(), &staged.tree())?;
+    berth.record.folder_stamp = record::folder_stamp(&staged.tree());
+    Ok(())
+}
+
+pub fn add_other(berth: &mut Berth, vcs: &Vcs) -> Result<()> {
+    berth.hold([Resource::Copy { vcs: vcs.clone() }])?;
+    fs_err::create_dir_all(&berth.record.path)?;
+    berth.record.folder_stamp = record::folder_stamp(&berth.record.path);
+    if berth.record.folder_stamp.is_none() {
+        return Err(problem(
+            "this file system keeps no creation times, by which treeberth knows its own folders",
+            "set `worktree.dir` to a folder on another",
+        ));
+    }
+    berth.save()?;
+    vcs.fill(&berth.project.main, &berth.variables())
+}

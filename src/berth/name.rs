@@ -1,0 +1,63 @@
+//! Worktree names, and the folder and branch names that follow from them.
+
+use crate::sys::{hash, problem};
+use anyhow::Result;
+
+const LONGEST: usize = 64;
+
+fn is_allowed(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "._-".contains(letter)
+}
+
+pub fn check(name: &str) -> Result<()> {
+    let is_segment = |part: &str| !matches!(part, "" | "." | "..") && part.chars().all(is_allowed);
+    if name.len() <= LONGEST && name.split('/').all(is_segment) {
+        return Ok(());
+    }
+    let shown: String = name.chars().take(LONGEST + 16).collect();
+    Err(problem(
+        format!("{shown:?} cannot be a worktree's name"),
+        format!("use up to {LONGEST} letters, digits, `.`, `_` and `-`, with `/` between parts"),
+    ))
+}
+
+/// The nearest usable name to a folder's.
+pub fn from_folder(folder: &str) -> String {
+    let name: String =
+        folder.chars().take(LONGEST - 8).map(|it| if is_allowed(it) { it } else { '-' }).collect();
+    if check(&name).is_ok() { name } else { "worktree".to_owned() }
+}
+
+/// The same for names that a case-insensitive disk would confuse.
+pub fn folded(name: &str) -> String {
+    name.replace('/', "+").to_lowercase()
+}
+
+/// The record's file name, distinct for every name on any disk.
+pub fn key(name: &str) -> String {
+    format!("{}@{}.json", folded(name), &hash::of([name])[..8])
+}
+
+/// What the client would call the folder, unless git or the client could not use that.
+pub fn plain_stem(name: &str, branch_prefix: &str) -> Option<String> {
+    let stem = name.replace('/', "+");
+    let starts_a_part = branch_prefix.is_empty() || branch_prefix.ends_with('/');
+    let is_bad = stem.contains("..")
+        || stem.ends_with('.')
+        || stem.ends_with(".lock")
+        || crate::sys::ignores::is_vcs_folder(stem.to_lowercase().as_ref())
+        || starts_a_part && (stem.starts_with(['.', '-']) || stem == "HEAD");
+    (!is_bad).then_some(stem)
+}
+
+/// A stem that is always usable, and is no other name's: no name's `++` can stand in a plain one.
+pub fn distinct_stem(name: &str) -> String {
+    let tamed = name.replace('/', "+").replace('.', "_");
+    format!("{}++{}", tamed.trim_start_matches('-'), &hash::of([name])[..6])
+}
+
+/// The id of the subagent that the client names a worktree after.
+pub fn agent_id(name: &str) -> Option<&str> {
+    name.strip_prefix("agent-")
+        .filter(|id| id.len() >= 8 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}

@@ -1,0 +1,163 @@
+//! Everything after the checkout: ports, databases, files and steps. Create, restore and setup
+//! share it, and it keeps whatever the berth already has.
+
+use super::plan::Plan;
+use super::record::{Purpose, Resource, State, Trust};
+use super::{Berth, databases, files, ports, snapshot, work};
+use crate::config::client::WorktreeSettings;
+use crate::config::{Config, Seed, Settings};
+use crate::database::url::Kind;
+use crate::database::{Servers, names};
+use crate::env::services::Services;
+use crate::env::sources::Sources;
+use crate::project::Project;
+use crate::steps::command::Runner;
+use crate::steps::recipe::{Memo, Recipe};
+use crate::steps::run::{Mode, Particulars, Site};
+use crate::sys::{fault, tree};
+use crate::vcs::{checkout, submodule};
+use anyhow::Result;
+
+/// The user's settings and the client's.
+pub struct Choices {
+    pub settings: Settings,
+    pub client: WorktreeSettings,
+}
+
+impl Choices {
+    pub fn load(project: &Project) -> Result<Self> {
+        Ok(Self { settings: Settings::load(project)?, client: WorktreeSettings::load(&project.main)? })
+    }
+}
+
+/// What can be done while the checkout is being made.
+pub struct Prefetched {
+    sources: Sources,
+    servers: Servers,
+}
+
+pub fn prefetch(project: &Project, config: &Config, owner: names::Owner) -> Result<Prefetched> {
+    let (mut sources, mut servers) = (Sources::load(project)?, Servers::new(owner));
+    let services = Services::find(&mut sources, config, &project.main)?;
+    if let Some(main) = services.origins.first().filter(|it| it.is_required && it.host.kind != Kind::Redis) {
+        servers.on(&main.host)?;
+    }
+    Ok(Prefetched { sources, servers })
+}
+
+/// A `pristine` worktree has just been checked out.
+pub fn provision(berth: &mut Berth, choices: &Choices, prefetched: Prefetched, pristine: bool) -> Result<()> {
+    let (project, worktree) = (berth.project.clone(), berth.record.path.clone());
+    let recipe = recipe(berth, choices, pristine)?;
+    let (config, is_withheld) = (recipe.config(), berth.record.trust == Trust::Withheld);
+    let plan = Plan::new(&project, config, &worktree, prefetched.sources)?;
+    berth.record.notes = plan.notes.clone();
+    if project.is_git() {
+        berth.record.notes.extend(submodule::fill(&worktree, &project.main, is_withheld)?);
+    }
+    berth.record.made.links.extend(checkout::link_folders(
+        &project.main,
+        &worktree,
+        &choices.client.symlink_directories,
+    )?);
+
+    ports::assign(berth, &plan.ports)?;
+    let databases_are_new = berth.record.snapshots.is_empty()
+        && plan.services.sqlite().all(|it| !worktree.join(&it.twin).exists());
+    let mut chosen = databases::choose(berth, &plan.services, config.database.from, prefetched.servers)?;
+    berth.record.notes.append(&mut chosen.notes);
+    files::place(berth, &plan, config, chosen.names, pristine)?;
+    fault::point("files:written");
+
+    let mode = match (berth.record.trust, berth.record.purpose) {
+        (Trust::Withheld, _) => Mode::Untrusted,
+        (_, Purpose::Warming) => Mode::Warming,
+        _ if pristine => Mode::Fresh,
+        _ => Mode::InUse,
+    };
+    hold_teardown(berth, config, mode)?;
+    let keys = plan.keys(&project, &recipe, &choices.client.sparse_paths)?;
+    let mut site = Site {
+        project: &project,
+        name: &berth.record.name,
+        worktree: &worktree,
+        staging: berth.staging(),
+        mode,
+        runner: Runner { log: berth.log(), secrets: plan.sources.pairs() },
+        variables: &|dir| berth.variables_in(dir),
+        // If we are killed, the teardown and the search for processes need the record as it is now.
+        announce: &|| berth.note_started().and_then(|()| berth.save()),
+        particulars: particulars(berth),
+        has_database: !chosen.twins.list.is_empty() || plan.services.sqlite().next().is_some(),
+        twins: &mut chosen.twins,
+        databases_are_new: databases_are_new && config.database.from == Seed::Migrations,
+        links: &berth.record.made.links,
+        max_size: choices.settings.own.cache.max_size.as_u64(),
+        done: berth.record.steps.clone(),
+        made: Vec::new(),
+        notes: Vec::new(),
+    };
+    let ran = site.run_all(&recipe, &keys);
+    let Site { done, made, notes, .. } = site;
+    berth.record.steps = done.into_iter().filter(|key| keys.contains(key)).collect();
+    berth.record.notes.extend(notes);
+    work::note_made(berth, config, &made, pristine)?;
+    if ran.is_ok() && matches!(mode, Mode::Fresh | Mode::InUse) {
+        snapshot::note_initial(berth, &mut chosen.twins)?;
+    }
+    ran
+}
+
+fn hold_teardown(berth: &mut Berth, config: &Config, mode: Mode) -> Result<()> {
+    let is_due = match mode {
+        Mode::Untrusted => false,
+        // It has something to tear down only if it runs a step that is not cached.
+        Mode::Warming => {
+            config.setup.iter().rev().skip_while(|step| !step.is_cacheable()).any(|step| !step.is_cacheable())
+        }
+        Mode::Fresh | Mode::InUse => true,
+    };
+    berth.record.resources.retain(|held| !matches!(held, Resource::Teardown { .. }));
+    let teardown = (is_due && !config.teardown.is_empty())
+        .then(|| Resource::Teardown { commands: config.teardown.clone() });
+    berth.hold(teardown.into_iter().chain([Resource::Processes]))
+}
+
+fn recipe(berth: &Berth, choices: &Choices, pristine: bool) -> Result<Recipe> {
+    let commit = berth.record.base.as_ref().filter(|_| pristine);
+    let memo = commit
+        .map(|commit| Memo::new(&berth.project, &choices.settings, commit, &choices.client.sparse_paths))
+        .transpose()?;
+    if let Some(recipe) = memo.as_ref().and_then(Memo::recall) {
+        return Ok(recipe);
+    }
+    let recipe = Recipe::of(&berth.project, &choices.settings, &berth.record.path, pristine)?;
+    if let Some(memo) = memo.filter(|_| berth.record.trust == Trust::Own) {
+        memo.keep(&recipe);
+    }
+    Ok(recipe)
+}
+
+fn particulars(berth: &Berth) -> Particulars {
+    let record = &berth.record;
+    let addresses = record
+        .ports
+        .values()
+        .flat_map(|port| ["localhost", "127.0.0.1"].map(|host| format!("{host}:{port}")));
+    let databases = record.sql_databases().map(|database| database.name.clone());
+    let branch = berth.branch().filter(|branch| branch.len() > 10).map(str::to_owned);
+    Particulars {
+        distinct: databases.chain(addresses).collect(),
+        words: record.ports.values().map(u16::to_string).chain(branch).collect(),
+    }
+}
+
+impl Berth {
+    pub(super) fn become_ready(&mut self) -> Result<()> {
+        self.record.state = State::Ready;
+        fault::point("create:provisioned");
+        self.save()?;
+        fault::point("create:ready");
+        tree::remove(&self.staging())
+    }
+}

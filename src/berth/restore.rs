@@ -1,0 +1,136 @@
+//! Brings a removed worktree back from the trash, as it was, into a new berth.
+
+use super::provision::Choices;
+use super::record::{Made, Resource, State};
+use super::release::{self, How};
+use super::trash::{self, Entry};
+use super::{Berth, background, checkout, setup};
+use crate::project::Project;
+use crate::sys::{fault, problem, tree};
+use crate::vcs::admin::{self, Admin};
+use crate::vcs::branch;
+use crate::vcs::git::{Git, heads};
+use anyhow::Result;
+
+/// `wanted` is a name, for its newest entry, or an entry's id.
+pub fn restore(project: &Project, wanted: &str) -> Result<Berth> {
+    let choices = Choices::load(project)?;
+    project.id()?;
+    let unfinished = || {
+        Berth::named(project, wanted)
+            .ok()
+            .flatten()
+            .filter(|it| it.record.state != State::Ready || !it.is_present())
+    };
+    if unfinished().is_some() {
+        let _lock = Berth::lock(project, wanted)?;
+        unfinished().map(|mut berth| release::release(&mut berth, How::Quickly)).transpose()?;
+    }
+    let entry = Entry::with_work(project)
+        .into_iter()
+        .flatten()
+        .find(|entry| entry.name == wanted || entry.id == wanted);
+    let entry = entry.ok_or_else(|| {
+        let cause = format!(
+            "the trash has no `{wanted}`: it keeps a worktree for {} days, and only if that held work",
+            trash::KEPT_DAYS
+        );
+        problem(
+            cause,
+            format!("`treeberth restore` lists the trash; `treeberth new {wanted}` continues a kept branch"),
+        )
+    })?;
+    let restored = Berth::lock(project, &entry.name).and_then(|_lock| bring_back(project, &choices, &entry));
+    background::start(project, None);
+    restored
+}
+
+fn bring_back(project: &Project, choices: &Choices, entry: &Entry) -> Result<Berth> {
+    if Berth::named(project, &entry.name)?.is_some() {
+        let fix = format!(
+            "run `treeberth rm {}`, which keeps its work too, then `treeberth restore {}`",
+            entry.name, entry.id
+        );
+        return Err(problem(format!("a worktree named `{}` exists", entry.name), fix));
+    }
+    let _lock = entry.lock(project)?;
+    let mut berth = Berth::new(project, &entry.name);
+    let path = tree::rebase(&entry.path, &entry.main, &project.main).unwrap_or_else(|| entry.path.clone());
+    checkout::prepare_place(&mut berth, path, &choices.settings.own.worktree.dir)?;
+    (berth.record.trust, berth.record.made) =
+        (entry.trust, Made { sqlite: Default::default(), ..entry.made.clone() });
+    let files = entry.folder(project).join("tree");
+    let mut notes = Vec::new();
+    match (&entry.vcs, entry.open_admin(project)?) {
+        (Some(vcs), _) => {
+            berth.record.folder_stamp = super::record::folder_stamp(&files);
+            berth.hold([Resource::Copy { vcs: vcs.clone() }])?;
+            checkout::move_in(&mut berth, &files)?;
+        }
+        (None, admin) => notes.extend(relink(&mut berth, entry, admin)?),
+    }
+    // From here on the work is in the worktree, so no failure may take that away again.
+    berth.become_ready()?;
+    fault::point("restore:placed");
+    entry.delete(project)?;
+    if let Err(error) = setup::refresh(&mut berth, choices) {
+        notes.push(format!(
+            "the work is back, but setting up failed; run `treeberth setup` there once it is fixed: {error:#}"
+        ));
+    }
+    berth.record.notes.extend(notes);
+    Ok(berth)
+}
+
+/// Makes the files a git worktree again. Gives a note if it could not go back on its branch.
+fn relink(berth: &mut Berth, entry: &Entry, admin: Option<Admin>) -> Result<Option<String>> {
+    let (project, folder) = (berth.project.clone(), entry.folder(&berth.project));
+    let (git, common, files) = (project.git(), project.common()?, folder.join("tree"));
+    let admin = match admin.filter(|admin| admin.git().commit_of("HEAD").is_ok()) {
+        Some(admin) => admin,
+        None => rebuild_admin(&project, entry)?,
+    };
+    if !files.exists() {
+        fs_err::create_dir(&files)?;
+        Git::split(&admin.0, &files).run(&["checkout-index", "--all"])?;
+    }
+    let is_free = |name: &String| !common.join("worktrees").join(name).exists();
+    let name = entry.admin.clone().filter(is_free).unwrap_or_else(|| berth.record.id.clone());
+    let own_branch =
+        entry.branch.iter().map(|(name, _)| Resource::Branch { name: name.clone(), made: false });
+    berth.hold(own_branch.chain([Resource::Checkout { admin: name }]))?;
+    if let Some((name, tip)) = &entry.branch
+        && git.commit_of(&heads(name))?.is_none()
+    {
+        branch::create(&project, name, tip, &entry.name)?;
+    }
+    let mut note = None;
+    if let Some(branch) = &entry.on_branch {
+        if git.commit_of(&heads(branch))? == entry.head
+            && admin::holder_of(branch, common, &project.main).is_none()
+        {
+            admin.switch(branch)?;
+        } else {
+            note =
+                Some(format!("the branch {branch} has moved or is in use, so HEAD is detached where it was"));
+        }
+    }
+    checkout::publish(berth, &admin, &files)?;
+    Ok(note)
+}
+
+/// For files whose git folder was lost: they become changes against the last known commit.
+fn rebuild_admin(project: &Project, entry: &Entry) -> Result<Admin> {
+    let (place, git) = (entry.folder(project).join("admin"), project.git());
+    let usual = format!(
+        "{}{}",
+        Choices::load(project)?.settings.own.worktree.branch_prefix,
+        entry.name.replace('/', "+")
+    );
+    let known = entry.head.iter().cloned().chain([heads(&usual), "HEAD".to_owned()]).collect::<Vec<_>>();
+    let commit = git.resolve(&known)?.into_iter().flatten().next().ok_or_else(crate::vcs::base::no_commit)?;
+    project.discard(&place)?;
+    let admin = Admin::create(&place, project.common()?, &commit)?;
+    admin.git().run(&["read-tree", &commit])?;
+    Ok(admin)
+}

@@ -1,0 +1,96 @@
+//! Brings a berth up to date, or adopts a worktree that something else made.
+
+use super::provision::{self, Choices};
+use super::record::{self, Resource, State, Trust};
+use super::release::{self, How};
+use super::{Berth, background, create, name};
+use crate::project::Project;
+use crate::sys::process::Identity;
+use crate::sys::{hash, problem, store};
+use crate::vcs::admin::Admin;
+use crate::vcs::guard;
+use anyhow::Result;
+use std::path::Path;
+
+/// For the worktree that `project` was found from.
+pub fn setup(project: &Project) -> Result<Berth> {
+    let choices = Choices::load(project)?;
+    project.id()?;
+    guard::sync(project, &choices.settings.own.worktree)?;
+    let done = match Berth::at(project, &project.here)? {
+        Some(berth) => update(&berth, &choices),
+        None if project.here != project.main && project.is_git() => {
+            let mut name = name::from_folder(store::file_name(&project.here));
+            if Berth::named(project, &name)?.is_some_and(|other| other.record.state == State::Ready) {
+                name = format!("{name}-{}", &hash::of([project.here.as_os_str().as_encoded_bytes()])[..6]);
+            }
+            let _lock = Berth::lock(project, &name)?;
+            if let Some(mut unfinished) =
+                Berth::named(project, &name)?.filter(|it| it.record.state != State::Ready)
+            {
+                release::release(&mut unfinished, How::Quickly)?;
+            }
+            adopt(project, &choices, &project.here, &name, None)
+        }
+        None => Err(problem(
+            "this is the main checkout, which treeberth leaves as it is",
+            "run `treeberth setup` inside a worktree",
+        )),
+    };
+    background::start(project, None);
+    done
+}
+
+fn update(found: &Berth, choices: &Choices) -> Result<Berth> {
+    let _lock = Berth::lock(&found.project, &found.record.name)?;
+    let ready = found.reload()?.filter(|berth| berth.record.state == State::Ready);
+    let mut berth =
+        ready.ok_or_else(|| problem("this worktree is half made or half removed", "create it again"))?;
+    if berth.record.trust == Trust::Withheld {
+        berth.record.trust = Trust::Granted;
+    }
+    refresh(&mut berth, choices)?;
+    Ok(berth)
+}
+
+/// A failure keeps the berth, and all that it has by then.
+pub(super) fn refresh(berth: &mut Berth, choices: &Choices) -> Result<()> {
+    if super::inspect::lacks_a_database(berth) {
+        berth.record.steps.clear();
+        berth.record.snapshots.clear();
+    }
+    let prefetched = provision::prefetch(&berth.project, &choices.settings.own, berth.database_owner()?)?;
+    let provisioned = provision::provision(berth, choices, prefetched, false);
+    berth.become_ready()?;
+    provisioned
+}
+
+/// The caller holds the name's lock.
+pub(super) fn adopt(
+    project: &Project,
+    choices: &Choices,
+    path: &Path,
+    name: &str,
+    client: Option<Identity>,
+) -> Result<Berth> {
+    let admin = Admin::of(path).ok_or_else(|| {
+        problem("git does not know this worktree", "run `git worktree repair` in the main checkout")
+    })?;
+    create::with_rollback(project, name, |berth| {
+        (berth.record.path, berth.record.folder_stamp) = (path.to_owned(), record::folder_stamp(path));
+        berth.record.welcome(client);
+        if crate::vcs::base::pull_number(name).is_some() {
+            berth.record.trust = if client.is_some() { Trust::Withheld } else { Trust::Granted };
+        }
+        let prefetched = provision::prefetch(project, &choices.settings.own, berth.database_owner()?)?;
+        provision::provision(berth, choices, prefetched, false)?;
+        // The worktree becomes ours last, so that a rollback leaves it where it is.
+        admin.set_mark(&berth.key())?;
+        berth.record.state = State::Ready;
+        let branch = admin.branch().map(|name| Resource::Branch { name, made: false });
+        berth.hold(
+            branch.into_iter().chain([Resource::Checkout { admin: store::file_name(&admin.0).to_owned() }]),
+        )?;
+        berth.become_ready()
+    })
+}

@@ -1,0 +1,125 @@
+//! Saved states of a berth's databases. They carry its mark, and so go with it.
+
+use super::Berth;
+use crate::database::{Servers, sqlite};
+use crate::steps::twins::{Contents, Twins};
+use crate::sys::{hash, problem, store, tree};
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// The label of the state at creation. No label that a user can give equals it.
+const INITIAL: &str = "";
+
+pub(super) fn folder(berth: &Berth) -> PathBuf {
+    berth.project.state.join("snapshots").join(&berth.record.id)
+}
+
+/// Saves a SQLite file, and gives the copy's name. `None` if there is no database yet.
+fn save_file(berth: &Berth, file: &Path) -> Result<Option<String>> {
+    let (source, name) = (berth.record.path.join(file), hash::random_id());
+    if !source.is_file() {
+        return Ok(None);
+    }
+    store::make_private_dir(&folder(berth))?;
+    sqlite::copy(Some(&source), &folder(berth).join(&name))?;
+    Ok(Some(name))
+}
+
+/// Notes what new databases start as. Usually that is a template, and nothing is copied.
+pub(super) fn note_initial(berth: &mut Berth, twins: &mut Twins) -> Result<()> {
+    let mut initial = berth.record.snapshots.get(INITIAL).cloned().unwrap_or_default();
+    for twin in &twins.list {
+        if !initial.contains_key(&twin.name) {
+            let copy = match &twin.wanted {
+                Contents::Empty => None,
+                Contents::Template(name) => Some(name.clone()),
+                Contents::Main(_) | Contents::Unique => {
+                    Some(twins.servers.make(&twin.server, Some(&twin.name))?)
+                }
+            };
+            initial.insert(twin.name.clone(), copy);
+        }
+    }
+    for file in &berth.record.made.sqlite {
+        if let std::collections::btree_map::Entry::Vacant(slot) = initial.entry(file.display().to_string()) {
+            slot.insert(save_file(berth, file)?);
+        }
+    }
+    if !initial.is_empty() {
+        berth.record.snapshots.insert(INITIAL.to_owned(), initial);
+    }
+    Ok(())
+}
+
+pub fn no_database(berth: &Berth) -> anyhow::Error {
+    problem(
+        format!("`{}` has no database", berth.record.name),
+        "name one in the main checkout's env file, then run `treeberth setup`",
+    )
+}
+
+fn with_databases(found: &Berth, work: impl FnOnce(&mut Berth, &mut Servers) -> Result<()>) -> Result<()> {
+    let _lock = Berth::lock(&found.project, &found.record.name)?;
+    let Some(mut berth) = found.reload()?.filter(|berth| !berth.record.database_names().is_empty()) else {
+        return Err(no_database(found));
+    };
+    let mut servers = Servers::new(berth.database_owner()?);
+    work(&mut berth, &mut servers)
+}
+
+pub fn save(found: &Berth, label: &str) -> Result<()> {
+    if label == INITIAL {
+        return Err(problem("a snapshot's label cannot be empty", "give it a word, or leave it out"));
+    }
+    with_databases(found, |berth, servers| {
+        let mut copies = BTreeMap::new();
+        for database in berth.record.sql_databases() {
+            copies.insert(database.name.clone(), Some(servers.make(&database.server, Some(&database.name))?));
+        }
+        for file in &berth.record.made.sqlite {
+            copies.insert(file.display().to_string(), save_file(berth, file)?);
+        }
+        let replaced = berth.record.snapshots.insert(label.to_owned(), copies).unwrap_or_default();
+        berth.save()?;
+        for (name, copy) in replaced.iter().filter_map(|(name, copy)| Some((name, copy.as_ref()?))) {
+            match berth.record.sql_databases().find(|database| database.name == *name) {
+                Some(database) => servers.on(&database.server)?.drop(copy)?,
+                None => tree::remove(&folder(berth).join(copy))?,
+            }
+        }
+        Ok(())
+    })
+}
+
+pub fn labels(berth: &Berth) -> Vec<&str> {
+    berth.record.snapshots.keys().map(String::as_str).filter(|label| *label != INITIAL).collect()
+}
+
+/// Goes back to `label`, or to the state at creation.
+pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
+    with_databases(found, |berth, servers| {
+        let copies = berth.record.snapshots.get(label.unwrap_or(INITIAL)).ok_or_else(|| {
+            let fix = match labels(berth).join(", ") {
+                known if known.is_empty() => "make one with `treeberth db snapshot LABEL`".to_owned(),
+                known => format!("choose one of: {known}"),
+            };
+            problem(format!("there is no snapshot `{}`", label.unwrap_or("of the initial state")), fix)
+        })?;
+        for database in berth.record.sql_databases() {
+            copies
+                .get(&database.name)
+                .map(|copy| servers.replace(&database.server, &database.name, copy.as_deref()))
+                .transpose()?;
+        }
+        for file in &berth.record.made.sqlite {
+            if let Some(copy) = copies.get(&file.display().to_string()) {
+                sqlite::copy(
+                    copy.as_ref().map(|name| folder(berth).join(name)).as_deref(),
+                    &berth.record.path.join(file),
+                )?;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,87 @@
+//! Deletes what nothing refers to any more: garbage, old logs, and the cache's surplus.
+
+use super::Berth;
+use crate::database::Servers;
+use crate::database::names::Owner;
+use crate::database::url::Server;
+use crate::project::Project;
+use crate::steps::cache::Entry;
+use crate::steps::pool::Pool;
+use crate::steps::recipe::Memo;
+use crate::steps::twins;
+use crate::sys::{DAY, HOUR, store, tree};
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+const RECIPES_KEPT: usize = 64;
+const RESERVE_BYTES: usize = 512 << 10;
+
+fn reserve(project: &Project) -> PathBuf {
+    project.state.join("reserve")
+}
+
+/// Frees the little room that a removal needs on a full disk.
+pub fn spend_reserve(project: &Project) -> Result<()> {
+    tree::remove(&reserve(project))
+}
+
+pub fn files(project: &Project) -> Result<()> {
+    let logs =
+        store::list(&project.logs()).into_iter().filter(|log| store::seconds_since_write(log) > 14 * DAY);
+    let mut recipes = store::list(&Memo::folder(project));
+    recipes.sort_by_key(|recipe| store::seconds_since_write(recipe));
+    // A kill between making a temporary file and renaming it leaves that behind.
+    let temporary = ["berths", "leftovers"]
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(project.state.join(folder)).into_iter().flatten().flatten());
+    let temporary = temporary
+        .map(|entry| entry.path())
+        .filter(|path| store::file_name(path).starts_with(".tmp") && store::seconds_since_write(path) > HOUR);
+    let old = logs.chain(recipes.into_iter().skip(RECIPES_KEPT)).chain(temporary);
+    old.chain(store::list(&project.garbage())).try_for_each(|path| tree::remove(&path))?;
+    if !reserve(project).exists() {
+        // Where there is no room for it, there is nothing more to do.
+        let _ = store::replace(&reserve(project), &vec![1; RESERVE_BYTES], 0o600);
+    }
+    Ok(())
+}
+
+pub fn cache_servers(project: &Project) -> Result<Servers> {
+    Ok(Servers::new(Owner::cache(project.id()?)))
+}
+
+/// Drops the cache's databases but for the templates that an entry or a berth still refers to, and
+/// the spares of the templates in `spared`.
+pub fn databases(project: &Project, servers: &mut Servers, spared: &dyn Fn(&str) -> bool) -> Result<()> {
+    let owner = servers.owner.clone();
+    for file in store::list(&twins::servers_folder(project)) {
+        let Ok(Some(server)) = store::load::<Server>(&file) else { continue };
+        // A server that is down keeps them until a later pass.
+        let Ok(engine) = servers.on(&server) else { continue };
+        // Listed before the entries are read, since an entry is published before its templates.
+        let listed = engine.list()?;
+        let templates: Vec<String> =
+            Entry::all(project)?.into_iter().flat_map(|entry| entry.templates).map(|it| it.name).collect();
+        let spares = templates
+            .iter()
+            .filter(|name| spared(name))
+            .flat_map(|name| twins::spares_of(name, &listed, &owner));
+        let snapshots =
+            Berth::all(project).into_iter().flatten().flat_map(|berth| berth.record.snapshots.into_values());
+        let initial_states = snapshots.flat_map(|copies| copies.into_values().flatten());
+        let kept: BTreeSet<String> =
+            spares.map(|it| it.name.clone()).chain(initial_states).chain(templates.clone()).collect();
+        for database in listed.iter().filter(|it| owner.owns(it) && !kept.contains(&it.name)) {
+            engine.drop(&database.name)?;
+        }
+    }
+    Ok(())
+}
+
+/// Throws out every pool of spares but `kept`.
+pub fn pools(project: &Project, kept: &[Pool]) -> Result<()> {
+    let stale =
+        store::list(&Pool::all(project)).into_iter().filter(|pool| kept.iter().all(|it| it.0 != *pool));
+    stale.into_iter().try_for_each(|pool| project.discard(&pool))
+}

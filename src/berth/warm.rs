@@ -1,0 +1,226 @@
+//! Fills the cache for the commit that the next worktree would get, and keeps spares of it.
+
+use super::plan::Plan;
+use super::provision::{self, Choices};
+use super::record::Purpose;
+use super::refill::Stock;
+use super::release::{self, How};
+use super::{Berth, checkout, create, sweep};
+use crate::env::sources::Sources;
+use crate::project::Project;
+use crate::steps::cache::Entry;
+use crate::steps::command::Failed;
+use crate::steps::recipe::Memo;
+use crate::steps::run::reason_to_skip;
+use crate::sys::{DAY, HOUR, hash, now, store, tree};
+use crate::vcs::base;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// Creates this close together count as one burst.
+const BURST_SECONDS: u64 = 3;
+const BURST_MEMORY: u64 = 7 * DAY;
+const MOST_SPARES: usize = 16;
+const RETRY_AFTER: u64 = 6 * HOUR;
+
+/// How the last pass left the cache, for `ls`.
+#[derive(Serialize, Deserialize, Default)]
+#[serde(default)]
+pub struct Summary {
+    pub spares: usize,
+    pub bytes: u64,
+    pub failure: Option<String>,
+    /// What the last build was for, and when. It is not tried again soon, whatever came of it.
+    pub tried: Option<(String, u64)>,
+}
+
+impl Summary {
+    fn file(project: &Project) -> PathBuf {
+        project.cache().join("summary.json")
+    }
+
+    pub fn load(project: &Project) -> Self {
+        store::load(&Self::file(project)).ok().flatten().unwrap_or_default()
+    }
+}
+
+fn wanted_mark(project: &Project) -> PathBuf {
+    project.cache().join("wanted")
+}
+
+/// Lets background passes build, from now until the cache is emptied.
+pub fn want(project: &Project) -> Result<()> {
+    store::open_append(&wanted_mark(project)).map(drop)
+}
+
+pub(super) fn note_demand(project: &Project) {
+    let _ = store::append(&project.cache().join("demand"), &now().to_string());
+}
+
+/// The largest recent burst of creates.
+fn burst(project: &Project) -> usize {
+    let file = project.cache().join("demand");
+    let text = std::fs::read_to_string(&file).unwrap_or_default();
+    let mut times: Vec<u64> = text
+        .lines()
+        .filter_map(|line| line.parse().ok())
+        .filter(|time| time + BURST_MEMORY > now())
+        .collect();
+    times.sort_unstable();
+    if times.is_empty() || times.len() > 100_000 {
+        let _ = tree::remove(&file);
+    }
+    let within =
+        |(first, start): (usize, &u64)| times.partition_point(|time| *time <= start + BURST_SECONDS) - first;
+    times.iter().enumerate().map(within).max().unwrap_or(0)
+}
+
+/// The caller holds the warm lock.
+pub(super) fn in_background(project: &Project) -> Result<()> {
+    let choices = Choices::load(project)?;
+    fill(project, &choices, choices.settings.own.cache.spares > 0 && wanted_mark(project).exists(), false)
+}
+
+/// Builds whatever the settings say, and tries again what failed. The caller holds the warm lock.
+pub fn now_and_wait(project: &Project) -> Result<Summary> {
+    want(project)?;
+    fill(project, &Choices::load(project)?, true, true)?;
+    Ok(Summary::load(project))
+}
+
+/// The caller holds the warm lock.
+pub fn empty(project: &Project) -> Result<()> {
+    let servers = crate::steps::twins::servers_folder(project);
+    store::list(&project.cache())
+        .iter()
+        .filter(|path| **path != servers)
+        .try_for_each(|path| project.discard(path))?;
+    sweep::databases(project, &mut sweep::cache_servers(project)?, &|_| false)
+}
+
+fn fill(project: &Project, choices: &Choices, may_build: bool, insist: bool) -> Result<()> {
+    let mut summary = Summary::load(project);
+    let mut stock = Stock::new(project, choices)?;
+    let least = choices.settings.own.cache.spares;
+    let mut stocked = Ok(());
+    if may_build && project.is_git() {
+        let target = if least == 0 { 0 } else { least.max(burst(project).min(MOST_SPARES)) };
+        stocked = build(project, choices, &mut summary, insist)
+            .and_then(|(commit, current)| stock.refill(&commit, current, target));
+        // A step's failure stands until it is tried again. Others may pass by themselves.
+        if summary.tried.is_none() || stocked.is_err() {
+            summary.failure = stocked.as_ref().err().map(|error| format!("{error:#}"));
+        }
+    } else if least == 0 {
+        stock.keep_no_spares();
+    }
+    (summary.spares, summary.bytes) = stock.trim()?;
+    if may_build || summary.bytes > 0 {
+        store::save(&Summary::file(project), &summary)?;
+    }
+    stocked
+}
+
+/// Makes sure of each step's result. Gives the commit, and the entries that a worktree of it takes.
+fn build(
+    project: &Project,
+    choices: &Choices,
+    summary: &mut Summary,
+    insist: bool,
+) -> Result<(String, Needed)> {
+    let names: Vec<String> = base::candidates(project, choices.client.base_ref)?
+        .iter()
+        .map(|name| format!("{name}^{{commit}}"))
+        .collect();
+    let commit = project.git().resolve(&names)?.into_iter().flatten().next().ok_or_else(base::no_commit)?;
+    let before = Needed::find(project, choices, &commit)?;
+    let goal = hash::of(before.iter().flat_map(|needed| &needed.keys));
+    let was_tried =
+        summary.tried.as_ref().is_some_and(|(tried, time)| *tried == goal && now() < time + RETRY_AFTER);
+    match before {
+        Some(needed) if needed.is_complete => {
+            summary.tried = None;
+            return Ok((commit, needed));
+        }
+        Some(needed) if was_tried && !insist => return Ok((commit, needed)),
+        _ => {}
+    }
+    let built = build_in_scratch(project, choices, &commit);
+    let needed = Needed::find(project, choices, &commit)?.unwrap_or_default();
+    let is_settled = built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete);
+    (summary.tried, summary.failure) = (is_settled.then(|| (hash::of(&needed.keys), now())), None);
+    built.map(|()| (commit, needed))
+}
+
+fn build_in_scratch(project: &Project, choices: &Choices, commit: &str) -> Result<()> {
+    // A name that occurs nowhere by chance, so that a result which holds it is known to be particular.
+    let name = format!("warming-{}", hash::random_id());
+    let _lock = Berth::lock(project, &name)?;
+    let mut berth = create::with_rollback(project, &name, |berth| {
+        berth.record.purpose = Purpose::Warming;
+        let prefetched = provision::prefetch(project, &choices.settings.own, berth.database_owner()?)?;
+        checkout::add_unlisted(berth, commit, &choices.client.sparse_paths)?;
+        provision::provision(berth, choices, prefetched, true)
+    })?;
+    release::release(&mut berth, How::Unused)?;
+    tree::remove(&berth.log())
+}
+
+/// What a worktree of one commit takes from the cache.
+#[derive(Default)]
+pub(super) struct Needed {
+    keys: Vec<String>,
+    is_complete: bool,
+    pub entries: Vec<Entry>,
+    /// The templates of the last entry that has any, with their servers.
+    pub templates: Vec<(crate::database::url::Server, crate::steps::cache::Template)>,
+}
+
+impl Needed {
+    /// `None` if no worktree of that commit has been looked at yet.
+    fn find(project: &Project, choices: &Choices, commit: &str) -> Result<Option<Self>> {
+        let sparse = &choices.client.sparse_paths;
+        let Some(recipe) = Memo::new(project, &choices.settings, commit, sparse)?.recall() else {
+            return Ok(None);
+        };
+        let plan = Plan::new(project, recipe.config(), &project.main, Sources::load(project)?)?;
+        let mut needed =
+            Self { keys: plan.keys(project, &recipe, sparse)?, is_complete: true, ..Self::default() };
+        let mut servers = sweep::cache_servers(project)?;
+        let links: Vec<PathBuf> = choices
+            .client
+            .symlink_directories
+            .iter()
+            .filter(|it| project.main.join(it).exists())
+            .cloned()
+            .collect();
+        let is_from_main = recipe.config().database.from == crate::config::Seed::Main;
+        for (step, key) in recipe.config().setup.iter().zip(&needed.keys) {
+            if !step.is_cacheable()
+                || step.database && is_from_main
+                || reason_to_skip(step, plan.services.has_database(), &links)?.is_some()
+            {
+                continue;
+            }
+            let Some(entry) = Entry::find(project, key) else {
+                needed.is_complete = false;
+                continue;
+            };
+            let mut templates = Vec::new();
+            for (origin, template) in plan.services.origins.iter().filter_map(|origin| {
+                Some((origin, entry.templates.iter().find(|it| it.origin == origin.id())?))
+            }) {
+                if servers.on(&origin.host)?.list()?.iter().any(|it| it.name == template.name) {
+                    templates.push((origin.host.clone(), template.clone()));
+                }
+            }
+            needed.is_complete &= templates.len() == entry.templates.len();
+            if !templates.is_empty() {
+                needed.templates = templates;
+            }
+            needed.entries.push(entry);
+        }
+        Ok(Some(needed))
+    }
+}

@@ -1,0 +1,142 @@
+use crate::berth::{background, inspect, warm};
+use crate::config::client::{self, LOCAL_SETTINGS, PROJECT_SETTINGS};
+use crate::config::{LOCAL_FILE, PROJECT_FILE, Settings, Worktree};
+use crate::hook::register::{self, Registered};
+use crate::project::Project;
+use crate::sys::progress::say;
+use crate::sys::{shell, store, tree};
+use crate::vcs::guard;
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+const STARTER: &str = "\
+# treeberth's settings for this project. Most projects need none.
+# `treeberth config` shows what was detected, in this same format.
+";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Register in your own settings, for every project
+    #[arg(long)]
+    user: bool,
+    /// Use this stack, not the detected ones
+    #[arg(long, conflicts_with = "undo")]
+    stack: Option<String>,
+    /// Take the hooks out again
+    #[arg(long)]
+    undo: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let project = if args.user { super::project().ok() } else { Some(super::project()?) };
+    // A worktree has only the pushed settings, and a subfolder none, so the local file is needed too.
+    let files: Vec<PathBuf> = match &project {
+        Some(project) if !args.user => {
+            vec![project.main.join(PROJECT_SETTINGS), project.main.join(LOCAL_SETTINGS)]
+        }
+        _ => vec![client::user_settings()?],
+    };
+    if args.undo {
+        return undo(&files, project.as_ref().filter(|_| !args.user));
+    }
+    let all_files = project
+        .as_ref()
+        .map_or_else(|| Ok(files.clone()), |it| client::settings_files(&it.main).map(Vec::from))?;
+    for file in &all_files {
+        if Registered::read(file)?.has_other_create_hook() {
+            say(format_args!("warning: {}", register::other_create_hook(file)));
+        }
+    }
+    if let Some(project) = &project {
+        write_config(project, args)?;
+    }
+    for file in &files {
+        register::add(file)?;
+        let shown = project.as_ref().and_then(|it| file.strip_prefix(&it.main).ok()).unwrap_or(file);
+        say(format_args!("registered the hooks in {}", shown.display()));
+    }
+    if shell::find_program("treeberth").is_none() {
+        say(
+            "warning: treeberth is not on PATH, where the hooks look for it\nfix: add its folder, usually ~/.cargo/bin, to PATH",
+        );
+    }
+    project.iter().try_for_each(start)
+}
+
+/// Writes the starter file, or sets `stack` in the one that is there. A bad result is taken back.
+fn write_config(project: &Project, args: &Args) -> Result<()> {
+    let file = project.main.join(PROJECT_FILE);
+    let before = store::read_text(&file)?;
+    let mut text = before.clone().unwrap_or_else(|| STARTER.to_owned());
+    if let Some(stack) = &args.stack {
+        let mut document: toml_edit::DocumentMut = text.parse()?;
+        document["stack"] = toml_edit::value(stack);
+        text = document.to_string();
+    }
+    let is_written = args.stack.is_some() || before.is_none() && !args.user;
+    if is_written {
+        fs_err::create_dir_all(store::parent(&file)?)?;
+        fs_err::write(&file, text)?;
+    }
+    let checked = Settings::load(project).and_then(|settings| settings.resolve(project, &project.main));
+    if checked.is_err() && is_written {
+        before.map_or_else(|| tree::remove(&file), |before| Ok(fs_err::write(&file, before)?))?;
+    }
+    checked.map(drop)
+}
+
+fn start(project: &Project) -> Result<()> {
+    let config = Settings::load(project)?.own;
+    project.id()?;
+    project.exclude(&project.main, [Path::new(LOCAL_SETTINGS), Path::new(LOCAL_FILE)])?;
+    guard::sync(project, &config.worktree)?;
+    let forecast = match inspect::forecast(project) {
+        Ok(forecast) => forecast,
+        Err(error) => {
+            say(format_args!("warning: no worktree can be made yet: {error:#}"));
+            return Ok(());
+        }
+    };
+    let twins = forecast
+        .origins
+        .iter()
+        .map(|origin| format!("{} on {}", origin.name, origin.host))
+        .chain(forecast.sqlite);
+    let steps = forecast.detected.config.setup.iter().map(|step| step.label().to_owned());
+    for (title, items) in [
+        ("stacks", forecast.detected.stacks.clone()),
+        ("own copy of", twins.collect()),
+        ("ports", forecast.ports),
+        ("steps", steps.collect()),
+    ] {
+        say(format_args!("{title}: {}", if items.is_empty() { "none".to_owned() } else { items.join(", ") }));
+    }
+    forecast.notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    if config.cache.spares > 0 && project.is_git() {
+        warm::want(project)?;
+        background::start(project, None);
+        say("warming in the background");
+    }
+    say("next: claude --worktree NAME");
+    Ok(())
+}
+
+fn undo(files: &[PathBuf], project: Option<&Project>) -> Result<()> {
+    for file in files {
+        if register::remove(file)? {
+            say(format_args!("took the hooks out of {}", file.display()));
+        }
+    }
+    let Some(project) = project else { return Ok(()) };
+    guard::sync(project, &Worktree::default())?;
+    let file = project.main.join(PROJECT_FILE);
+    if store::read_text(&file)?.as_deref() == Some(STARTER) {
+        tree::remove(&file)?;
+    }
+    // Only if it is empty.
+    let _ = std::fs::remove_dir(store::parent(&file)?);
+    if project.is_in_use() {
+        say("worktrees and the cache are as they were; `treeberth gc --all` clears those that hold no work");
+    }
+    Ok(())
+}

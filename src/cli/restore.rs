@@ -1,0 +1,35 @@
+use super::table::{self, Cell};
+use crate::berth::{restore, trash};
+use crate::sys::{age, progress};
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name, for its latest removal, or an id from the list
+    name: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let project = super::project()?;
+    if let Some(name) = &args.name {
+        let berth = restore::restore(&project, name)?;
+        super::introduce(&berth);
+        super::print(berth.record.path.display());
+        return Ok(());
+    }
+    let mut rows = Vec::new();
+    for entry in trash::Entry::with_work(&project) {
+        match entry {
+            Ok(entry) => rows.push(
+                [entry.name, entry.id, format!("{} ago", age(entry.removed)), entry.work.unwrap_or_default()]
+                    .map(Cell::plain),
+            ),
+            Err(error) => progress::say(format_args!("{error:#}")),
+        }
+    }
+    match rows.is_empty() {
+        true => progress::say("the trash is empty"),
+        false => table::print(["NAME", "ID", "REMOVED", "HOLDS"], rows, &[3]),
+    }
+    Ok(())
+}

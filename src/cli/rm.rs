@@ -1,0 +1,25 @@
+use crate::berth::{Berth, name, release, trash};
+use crate::sys::progress;
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Args {
+    name: String,
+    /// Take the branch to the trash too, even if it has commits of its own
+    #[arg(long)]
+    discard: bool,
+}
+
+pub fn run(Args { name, discard }: &Args) -> Result<()> {
+    name::check(name)?;
+    let Some(berth) = Berth::named(&super::project()?, name)? else {
+        progress::say(format_args!("there is no worktree `{name}`, so there is nothing to remove"));
+        return Ok(());
+    };
+    release::remove(&berth, *discard)?.0.iter().for_each(progress::say);
+    progress::say(format_args!(
+        "removed {name}; for {} days, `treeberth restore {name}` brings back any work it held",
+        trash::KEPT_DAYS
+    ));
+    Ok(())
+}

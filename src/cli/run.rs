@@ -1,0 +1,36 @@
+use crate::berth::Berth;
+use crate::sys::problem;
+use anyhow::Result;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run at the root of this worktree, not here
+    #[arg(short, long, value_name = "NAME")]
+    worktree: Option<String>,
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "COMMAND")]
+    words: Vec<OsString>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut command = Command::new(&args.words[0]);
+    command.args(&args.words[1..]);
+    if let Some(name) = &args.worktree {
+        let berth = super::chosen(Some(name))?;
+        berth.variables().apply(command.current_dir(&berth.record.path).env("PWD", &berth.record.path));
+    } else if let Some(berth) = Berth::around(&super::current_folder()?)? {
+        berth.variables().apply(&mut command);
+    }
+    Err(become_command(&mut command))
+}
+
+/// Replaces this process, so that signals and the exit status are the command's own.
+pub fn become_command(command: &mut Command) -> anyhow::Error {
+    let error = command.exec();
+    problem(
+        format!("cannot run `{}`: {error}", command.get_program().display()),
+        "install it, or put it on PATH",
+    )
+}

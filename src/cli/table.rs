@@ -1,0 +1,50 @@
+//! Aligned columns within 100, in colour on a terminal.
+
+use anstyle::Style;
+use std::io::Write;
+
+const WIDTH: usize = 100;
+const GAP: usize = 2;
+
+pub struct Cell(pub String, pub Style);
+
+impl Cell {
+    pub fn plain(text: String) -> Self {
+        Self(text, Style::new())
+    }
+}
+
+/// The columns in `elastic` give way, the widest first. Their text loses its middle, since names
+/// that start alike differ at the end.
+pub fn print<const N: usize>(header: [&str; N], rows: Vec<[Cell; N]>, elastic: &[usize]) {
+    let header = header.map(|title| Cell(title.to_owned(), Style::new().bold()));
+    let rows: Vec<[Cell; N]> = [header].into_iter().chain(rows).collect();
+    let mut widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].0.chars().count()).max().unwrap_or(0));
+    while widths.iter().sum::<usize>() + GAP * (N - 1) > WIDTH
+        && let Some(widest) =
+            elastic.iter().filter(|column| widths[**column] > 6).max_by_key(|column| widths[**column])
+    {
+        widths[*widest] -= 1;
+    }
+    for row in rows {
+        let cell = |(Cell(text, style), width): (&Cell, usize)| {
+            let text = shorten(text, width);
+            format!("{style}{text}{style:#}{}", " ".repeat(width + GAP - text.chars().count()))
+        };
+        let _ = writeln!(
+            anstream::stdout(),
+            "{}",
+            row.iter().zip(widths).map(cell).collect::<String>().trim_end()
+        );
+    }
+}
+
+fn shorten(text: &str, width: usize) -> String {
+    let letters: Vec<char> = text.chars().collect();
+    if letters.len() <= width {
+        return text.to_owned();
+    }
+    let end = (width - 1) / 2;
+    letters[..width - 1 - end].iter().chain(&['…']).chain(&letters[letters.len() - end..]).collect()
+}

@@ -1,0 +1,21 @@
+use crate::berth::background::Job;
+use crate::berth::warm;
+use crate::sys::{count, progress};
+use anyhow::Result;
+use bytesize::ByteSize;
+
+pub fn run() -> Result<()> {
+    let project = super::project()?;
+    project.common()?;
+    project.id()?;
+    Job::Tidy.run(&project)?;
+    let summary = Job::Warm.lock(&project).and_then(|_lock| warm::now_and_wait(&project));
+    Job::Delete.run(&project)?;
+    let summary = summary?;
+    progress::say(format_args!(
+        "warm: {} ready, cache {}",
+        count(summary.spares, "spare"),
+        ByteSize(summary.bytes).display().si()
+    ));
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The tests on a folder's files by which profiles decide.
+
+use super::Names;
+use crate::sys::{problem, store};
+use anyhow::Result;
+use regex_lite::Regex;
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Condition {
+    /// Any of these exists. A leading `*/` stands for any subfolder.
+    file: Names,
+    /// And matches this regular expression.
+    contains: Option<String>,
+    #[serde(default)]
+    look: Look,
+    #[serde(default)]
+    not: bool,
+}
+
+#[derive(Deserialize, Default, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Look {
+    #[default]
+    Here,
+    /// Here, or in a folder above.
+    Up,
+    /// Only in a folder above.
+    Above,
+}
+
+/// If all `conditions` hold in `dir` of `root`: the last group that one of them captured.
+pub fn all_hold(conditions: &[Condition], root: &Path, dir: &Path) -> Result<Option<String>> {
+    let mut captured = String::new();
+    for condition in conditions {
+        match (condition.find(root, dir)?, condition.not) {
+            (Some(text), false) if !text.is_empty() => captured = text,
+            (Some(_), false) | (None, true) => {}
+            _ => return Ok(None),
+        }
+    }
+    Ok(Some(captured))
+}
+
+impl Condition {
+    fn find(&self, root: &Path, dir: &Path) -> Result<Option<String>> {
+        let (skip, take) = match self.look {
+            Look::Here => (0, 1),
+            Look::Up => (0, usize::MAX),
+            Look::Above => (1, usize::MAX),
+        };
+        let folders = dir.ancestors().skip(skip).take(take).map(|folder| root.join(folder));
+        let files = folders
+            .flat_map(|folder| self.file.as_slice().iter().flat_map(move |name| expand(&folder, name)));
+        for file in files.filter(|file| file.exists()) {
+            let Some(pattern) = &self.contains else { return Ok(Some(String::new())) };
+            let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
+            if let Some(found) = compile(pattern)?.captures(&String::from_utf8_lossy(&bytes)) {
+                let group = found.iter().skip(1).flatten().next();
+                return Ok(Some(group.map_or("", |group| group.as_str()).to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn expand(folder: &Path, name: &str) -> Vec<PathBuf> {
+    match name.strip_prefix("*/") {
+        Some(rest) => store::list(folder).iter().map(|child| child.join(rest)).collect(),
+        None => vec![folder.join(name)],
+    }
+}
+
+pub fn compile(pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|error| {
+        problem(
+            format!("`{pattern}` is no regular expression: {error}"),
+            "correct it in the configuration or the profile",
+        )
+    })
+}

@@ -1,0 +1,128 @@
+//! Configuration: the user's layers, read from the main checkout, over the detected profiles.
+
+pub mod client;
+mod condition;
+mod profile;
+mod schema;
+mod stacks;
+
+pub use condition::compile;
+pub use schema::*;
+pub use stacks::{Detected, LIBRARY};
+
+use crate::project::{Kind, Project};
+use crate::sys::{hash, problem, shell, store, tree};
+use anyhow::Result;
+use figment::providers::{Env, Format, Serialized, Toml};
+use figment::value::{Dict, Map};
+use figment::{Figment, Metadata, Profile, Provider};
+use std::path::{Path, PathBuf};
+
+pub const PROJECT_FILE: &str = ".claude/treeberth.toml";
+pub const LOCAL_FILE: &str = ".claude/treeberth.local.toml";
+const TABLES: [&str; 8] = ["worktree", "files", "ports", "database", "redis", "dev", "cache", "vcs"];
+
+/// What the user wrote, before any profile.
+pub struct Settings {
+    layers: Figment,
+    /// The layers over the defaults. Enough for all that comes before there is a checkout.
+    pub own: Config,
+}
+
+/// TOML text that errors name by its file.
+struct File(PathBuf, String);
+
+impl Provider for File {
+    fn metadata(&self) -> Metadata {
+        Metadata::named(self.0.display().to_string())
+    }
+
+    fn data(&self) -> figment::Result<Map<Profile, Dict>> {
+        Toml::string(&self.1).data()
+    }
+}
+
+impl Settings {
+    pub fn load(project: &Project) -> Result<Self> {
+        let mut layers = Figment::new();
+        let built_in_vcs = match project.kind {
+            Kind::Other("hg") => include_str!("vcs/hg.toml"),
+            Kind::Other("svn") => include_str!("vcs/svn.toml"),
+            _ => "",
+        };
+        layers = layers.merge(Toml::string(built_in_vcs));
+        let user = store::user_config_dir()?.join("config.toml");
+        for path in [user, project.main.join(PROJECT_FILE), project.main.join(LOCAL_FILE)] {
+            if let Some(text) = store::read_text(&path)? {
+                layers = layers.merge(File(path, text.replace("\r\n", "\n")));
+            }
+        }
+        layers = layers
+            .merge(Env::prefixed("TREEBERTH_").filter_map(|name| key_of(name.as_str()).map(Into::into)));
+        Ok(Self { own: extract(&layers)?, layers })
+    }
+
+    /// The settings in effect for the files in `checkout`.
+    pub fn resolve(&self, project: &Project, checkout: &Path) -> Result<Detected> {
+        let mut detected = stacks::detect(project, checkout, self.own.stack.as_ref())?;
+        let profiles = Figment::from(Serialized::defaults(&detected.config));
+        detected.config = extract(&profiles.merge(self.layers.clone()))?;
+        Ok(detected)
+    }
+
+    /// Changes whenever [`Self::resolve`] could give another result for the same files.
+    pub fn fingerprint(&self) -> Result<String> {
+        let mut written: Dict = self.layers.extract()?;
+        written.remove("cache");
+        let profiles = profile::sources()?.into_iter().map(|(name, text)| name + &text);
+        Ok(hash::of(profiles.chain([serde_json::to_string(&written)?, env!("CARGO_PKG_VERSION").to_owned()])))
+    }
+}
+
+/// `CACHE_MAX_SIZE` and `CACHE__MAX_SIZE` are `cache.max_size`. Names such as `PATH` are no key.
+fn key_of(variable: &str) -> Option<String> {
+    let name = variable.to_lowercase();
+    match name.split_once('_') {
+        None => (name == "stack").then_some(name),
+        Some((table, key)) => TABLES
+            .contains(&table)
+            .then(|| format!("{table}.{}", key.trim_start_matches('_').replace("__", "."))),
+    }
+}
+
+fn extract(layers: &Figment) -> Result<Config> {
+    let config: Config = layers.extract().map_err(|error| {
+        let source = error.metadata.as_ref().map_or("the configuration", |it| &it.name);
+        let key =
+            if error.path.is_empty() { String::new() } else { format!(", key `{}`", error.path.join(".")) };
+        // A syntax error quotes its line, which may hold a secret.
+        let cause = error.kind.to_string();
+        let cause: Vec<&str> =
+            cause.lines().filter(|line| !crate::pattern!(r"^[\d ]*\|").is_match(line)).collect();
+        problem(
+            format!("{source}{key}: {}", cause.join(": ")),
+            "correct it there; `treeberth config --schema` lists every key",
+        )
+    })?;
+    check(&config)?;
+    Ok(config)
+}
+
+fn check(config: &Config) -> Result<()> {
+    let ports = config.ports.iter().map(|(name, port)| port.variable(name));
+    let named = config.env.keys().chain(config.shell.set.keys()).chain(&config.shell.unset);
+    if let Some(name) = ports.chain(named.cloned()).find(|name| !shell::is_variable_name(name)) {
+        return Err(problem(
+            format!("the configuration names the variable `{name}`"),
+            "use only letters, digits and `_`",
+        ));
+    }
+    let outputs =
+        config.setup.iter().flat_map(|step| step.outputs.iter().map(Path::new).chain([step.dir.as_path()]));
+    let mut paths = outputs.chain(config.ports.values().map(|port| port.dir.as_path()));
+    if let Some(path) = paths.find(|path| !tree::leads_down(path)) {
+        let cause = format!("the configuration names `{}`, which is outside the worktree", path.display());
+        return Err(problem(cause, "use a relative path without `..`"));
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! Finds the stacks in a checkout's folders, and combines their profiles into one configuration.
+
+use super::profile::{self, Profile};
+use super::{Config, Names, Port};
+use crate::project::Project;
+use crate::sys::{ignores, problem, store, tree};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+pub const LIBRARY: &str = "library";
+const DEEPEST_FOLDER: usize = 3;
+
+#[derive(Serialize, Deserialize, Clone)]
+pub struct Detected {
+    /// Such as `python (backend)`.
+    pub stacks: Vec<String>,
+    pub config: Config,
+}
+
+impl Config {
+    pub fn is_library(&self) -> bool {
+        self.stack.as_ref().is_some_and(|names| names.as_slice().iter().any(|name| name == LIBRARY))
+    }
+}
+
+pub fn detect(project: &Project, root: &Path, named: Option<&Names>) -> Result<Detected> {
+    let profiles = profile::all()?;
+    let named = named.map_or(&[][..], Names::as_slice).iter().map(|name| by_name(&profiles, name));
+    let named: Vec<&Profile> = named.collect::<Result<_>>()?;
+    // `library` only takes things away, so naming it alone leaves detection on.
+    let detect_all = named.iter().all(|profile| profile.name == LIBRARY);
+    let candidates = if detect_all { profiles.iter().collect() } else { named.clone() };
+
+    let is_mark = |name: &str| candidates.iter().any(|it| it.detect.iter().any(|mark| mark == name));
+    let marks = project.ignores(root).search(is_mark, |_| false);
+    let mut found: Vec<(&Path, &Profile)> = Vec::new();
+    for profile in candidates {
+        let own =
+            marks.iter().filter(|mark| profile.detect.iter().any(|name| name == store::file_name(mark)));
+        let mut dirs: Vec<&Path> = own.filter_map(|mark| mark.parent()).collect();
+        dirs.retain(|dir| dir.iter().count() <= DEEPEST_FOLDER && !ignores::is_aside(dir));
+        dirs.dedup();
+        if dirs.is_empty() && named.iter().any(|it| it.name == profile.name) {
+            dirs.push(Path::new(""));
+        }
+        found.extend(dirs.into_iter().map(|dir| (dir, profile)));
+    }
+    found.sort_by_key(|(dir, _)| dir.iter().count());
+
+    let mut detected = Detected { stacks: Vec::new(), config: Config::default() };
+    let mut servers = Vec::new();
+    for (dir, profile) in found {
+        let mut part = profile.apply(root, dir)?;
+        servers.extend(std::mem::take(&mut part.ports).into_iter().map(|(name, port)| {
+            (name, profile.name.as_str(), Port { dir: tree::join(dir, &port.dir), ..port })
+        }));
+        detected.stacks.push(located(&profile.name, dir));
+        add(&mut detected.config, part, dir);
+    }
+    // Every install comes before the first migration, which may need any of them.
+    detected.config.setup.sort_by_key(|step| step.database);
+    if named.iter().any(|profile| profile.name == LIBRARY) {
+        detected.config.setup.retain(|step| !step.database);
+        detected.config.shared.clear();
+    } else {
+        name_ports(&mut detected.config, servers);
+    }
+    Ok(detected)
+}
+
+fn by_name<'a>(profiles: &'a [Profile], name: &str) -> Result<&'a Profile> {
+    let found = profiles.iter().find(|it| it.name == name || it.aliases.iter().any(|alias| alias == name));
+    found.ok_or_else(|| {
+        let known: Vec<&str> = profiles.iter().map(|profile| profile.name.as_str()).collect();
+        problem(
+            format!("there is no stack `{name}`"),
+            format!("set `stack` to one of {}, or leave it out", known.join(", ")),
+        )
+    })
+}
+
+fn located(name: &str, dir: &Path) -> String {
+    if dir.as_os_str().is_empty() { name.to_owned() } else { format!("{name} ({})", dir.display()) }
+}
+
+/// Adds what a profile says for `dir`.
+fn add(config: &mut Config, part: Config, dir: &Path) {
+    let mut names = Vec::new();
+    for mut step in part.setup {
+        // Steps of one name are alternatives.
+        if step.name.is_empty() || !names.contains(&step.name) {
+            names.push(step.name.clone());
+            step.name = located(step.label(), dir);
+            step.dir = tree::join(dir, &step.dir);
+            config.setup.push(step);
+        }
+    }
+    config.files.copy.extend(part.files.copy.iter().map(|pattern| {
+        if dir.as_os_str().is_empty() {
+            pattern.clone()
+        } else {
+            format!("{}/{}", dir.display(), pattern.trim_start_matches('/'))
+        }
+    }));
+    config.shell.path.extend(part.shell.path.iter().map(|path| dir.join(path)));
+    config.shared.extend(part.shared.into_iter().map(|mut shared| {
+        shared.note = located(&shared.note, dir);
+        shared
+    }));
+    config.teardown.extend(part.teardown);
+    config.env.extend(part.env);
+    config.shell.set.extend(part.shell.set);
+    for (all, more) in [
+        (&mut config.shell.unset, part.shell.unset),
+        (&mut config.toolchain.programs, part.toolchain.programs),
+        (&mut config.toolchain.files, part.toolchain.files),
+        (&mut config.toolchain.variables, part.toolchain.variables),
+    ] {
+        all.extend(more);
+        all.sort();
+        all.dedup();
+    }
+    config.dev.run = config.dev.run.take().or(part.dev.run);
+    config.database.enabled &= part.database.enabled;
+    config.database.per_environment |= part.database.per_environment;
+    config.redis.enabled &= part.redis.enabled;
+}
+
+/// The first server keeps its port's name. Others are named after their folder or their stack.
+fn name_ports(config: &mut Config, mut servers: Vec<(String, &str, Port)>) {
+    let is_front = |dir: &Path| ["", "web", "frontend", "client", "app"].contains(&store::file_name(dir));
+    servers.sort_by_key(|(.., port)| !is_front(&port.dir));
+    let several = servers.len() > 1;
+    for (name, stack, mut port) in servers {
+        let folder = store::file_name(&port.dir).trim_start_matches(|it: char| !it.is_ascii_alphabetic());
+        let path = format!("{stack}-{}", port.dir.display());
+        let names = [&name, folder, stack, &path];
+        let free = names.into_iter().find(|it| !it.is_empty() && !config.ports.contains_key(*it));
+        let free = free.unwrap_or(&path).to_owned();
+        // An exported PORT would beat the one in each other server's own env file.
+        if several && free == "web" && !folder.is_empty() {
+            port.env.get_or_insert_with(|| "WEB_PORT".to_owned());
+        }
+        config.ports.insert(free, port);
+    }
+}

@@ -1,0 +1,360 @@
+//! MySQL and MariaDB. They cannot rename a database, but they can move its tables to another
+//! without copying them. A database's mark is the comment of a stored procedure, which ORMs that
+//! compare schemas do not see.
+
+use super::names::Owner;
+use super::runtime::{self, CONNECT_LIMIT, QUICK, Runtime, SLOW};
+use super::url::Server;
+use super::{Engine, Listed};
+use crate::sys::{hash, problem, shell};
+use anyhow::{Result, ensure};
+use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};
+use sqlx::{AssertSqlSafe, ConnectOptions, Row};
+
+const MARK: &str = "treeberth_owner";
+
+pub struct Mysql {
+    connection: MySqlConnection,
+    server: Server,
+    runtime: Runtime,
+    /// Marks what is half moved, so that no one takes it for finished and it goes if we are killed.
+    own_mark: String,
+}
+
+/// A view, trigger, routine or event: what does not move with the tables.
+struct Program {
+    kind: String,
+    name: String,
+    definition: String,
+    sql_mode: String,
+}
+
+fn identifier(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+fn member(database: &str, name: &str) -> String {
+    format!("{}.{}", identifier(database), identifier(name))
+}
+
+/// The session's `sql_mode` is set so that this escaping holds.
+fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', "''"))
+}
+
+fn text(row: &MySqlRow, column: impl sqlx::ColumnIndex<MySqlRow>) -> Result<String> {
+    let bytes: Option<Vec<u8>> = row.try_get_unchecked(column)?;
+    Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+}
+
+fn mark_sql(name: &str, mark: &str) -> String {
+    format!(
+        "DROP PROCEDURE IF EXISTS {0}; CREATE PROCEDURE {0} () COMMENT {1} BEGIN END",
+        member(name, MARK),
+        literal(mark)
+    )
+}
+
+const SESSION: &str =
+    "SET SESSION sql_mode = 'NO_AUTO_VALUE_ON_ZERO', foreign_key_checks = 0, lock_wait_timeout = 20";
+
+pub fn client(server: &Server, database: &str) -> std::process::Command {
+    let mut command =
+        std::process::Command::new(shell::find_program("mariadb").unwrap_or_else(|| "mysql".into()));
+    match server.host.as_deref().unwrap_or("localhost") {
+        socket if socket.starts_with('/') => command.arg(format!("--socket={socket}")),
+        host => command.args([
+            "--protocol=tcp".to_owned(),
+            format!("--host={host}"),
+            format!("--port={}", server.port),
+        ]),
+    };
+    command
+        .args(server.user.iter().map(|user| format!("--user={user}")))
+        .arg(format!("--database={database}"));
+    command.envs(server.password.iter().map(|password| ("MYSQL_PWD", password)));
+    command
+}
+
+impl Mysql {
+    pub fn connect(server: &Server) -> Result<Self> {
+        let socket = server.host.as_ref().filter(|host| host.starts_with('/'));
+        let over_tcp = Server { host: server.host.clone().filter(|_| socket.is_none()), ..server.clone() };
+        let mut options: MySqlConnectOptions = over_tcp.public_url("").parse()?;
+        if let Some(socket) = socket {
+            options = options.socket(socket);
+        }
+        if let Some(password) = &server.password {
+            options = options.password(password);
+        }
+        let runtime = Runtime::new()?;
+        let connection = runtime.wait(CONNECT_LIMIT, options.connect());
+        let connection = connection.map_err(|error| runtime::login_failure(server, &error))?;
+        let mut engine = Self { connection, server: server.clone(), runtime, own_mark: String::new() };
+        engine.run(SESSION.to_owned())?;
+        Ok(engine)
+    }
+
+    fn run(&mut self, sql: String) -> Result<Vec<MySqlRow>> {
+        let action = format!("run {}", sql.split(' ').take(2).collect::<Vec<_>>().join(" "));
+        let limit = if sql.starts_with("SHOW") { QUICK } else { SLOW };
+        let rows =
+            self.runtime.wait(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut self.connection));
+        rows.map_err(|error| match runtime::cause(&error).contains("denied") {
+            true => problem(
+                format!("{} refused: {}", self.server, runtime::cause(&error)),
+                format!(
+                    "as root, run: GRANT ALL ON `%`.* TO {}",
+                    literal(self.server.user.as_deref().unwrap_or("root"))
+                ),
+            ),
+            false => runtime::failure(&self.server, &action, &error),
+        })
+    }
+
+    fn pairs(&mut self, sql: String) -> Result<Vec<(String, String)>> {
+        self.run(sql)?.iter().map(|row| Ok((text(row, 0)?, text(row, 1)?))).collect()
+    }
+
+    fn value(&mut self, sql: String) -> Result<String> {
+        self.run(sql)?.first().map_or(Ok(String::new()), |row| text(row, row.len() - 1))
+    }
+
+    fn tables(&mut self, name: &str) -> Result<Vec<String>> {
+        let all = self.pairs(format!("SHOW FULL TABLES FROM {}", identifier(name)))?;
+        Ok(all.into_iter().filter(|(_, kind)| kind != "VIEW").map(|(table, _)| table).collect())
+    }
+
+    /// The columns of `table` for which `test` holds, quoted and joined.
+    fn columns(&mut self, name: &str, table: &str, test: &str) -> Result<String> {
+        let found = self.pairs(format!("SHOW COLUMNS FROM {} WHERE {test}", member(name, table)))?;
+        Ok(found.iter().map(|(column, _)| identifier(column)).collect::<Vec<_>>().join(", "))
+    }
+
+    fn programs(&mut self, name: &str) -> Result<Vec<Program>> {
+        let schema = literal(name);
+        let sources = [
+            format!(
+                "SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema = {schema} AND routine_name <> '{MARK}'"
+            ),
+            format!("SELECT 'VIEW', table_name FROM information_schema.views WHERE table_schema = {schema}"),
+            format!(
+                "SELECT 'TRIGGER', trigger_name FROM information_schema.triggers WHERE trigger_schema = {schema} ORDER BY action_order"
+            ),
+            format!(
+                "SELECT 'EVENT', event_name FROM information_schema.events WHERE event_schema = {schema}"
+            ),
+        ];
+        let mut programs = Vec::new();
+        for (kind, program) in self.pairs(sources.join("; "))? {
+            for row in self.run(format!("SHOW CREATE {kind} {}", member(name, &program)))? {
+                let (definition, sql_mode) = match kind.as_str() {
+                    "VIEW" => (text(&row, 1)?, String::new()),
+                    "EVENT" => (text(&row, 3)?, text(&row, 1)?),
+                    _ => (text(&row, 2)?, text(&row, 1)?),
+                };
+                // Only a superuser may name another definer.
+                let definition = crate::pattern!(r"DEFINER=`[^`]*`@`[^`]*` ").replace(&definition, "");
+                let definition = definition.replace(&format!("{}.", identifier(name)), "");
+                programs.push(Program { kind: kind.clone(), name: program.clone(), definition, sql_mode });
+            }
+        }
+        Ok(programs)
+    }
+
+    fn define(&mut self, name: &str, mut programs: Vec<Program>) -> Result<()> {
+        // Views may build on each other in any order, so go round while any succeeds.
+        while !programs.is_empty() {
+            let (before, mut failure) = (programs.len(), Ok(()));
+            programs.retain(|program| {
+                let prepare = format!(
+                    "USE {}; SET SESSION sql_mode = {}",
+                    identifier(name),
+                    literal(&program.sql_mode)
+                );
+                let made = self.run(prepare).and_then(|_| self.run(program.definition.clone()));
+                made.map_err(|error| failure = Err(error)).is_err()
+            });
+            self.run(SESSION.to_owned())?;
+            if programs.len() == before {
+                return failure;
+            }
+        }
+        Ok(())
+    }
+
+    fn create_sql(&mut self, name: &str, like: &str) -> Result<String> {
+        let sql = format!(
+            "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = {}",
+            literal(like)
+        );
+        let collation = self.value(sql)?;
+        ensure!(!collation.is_empty(), "{} has no database {like}", self.server);
+        Ok(format!("CREATE DATABASE {} COLLATE {}", identifier(name), literal(&collation)))
+    }
+
+    /// Takes all but the tables out of `name`, and gives it back for [`Self::define`].
+    fn strip(&mut self, name: &str) -> Result<Vec<Program>> {
+        let programs = self.programs(name)?;
+        for program in &programs {
+            self.run(format!("DROP {} {}", program.kind, member(name, &program.name)))?;
+        }
+        Ok(programs)
+    }
+
+    /// Moves the tables of each first database to the second, all at once or not at all.
+    fn move_tables(&mut self, moves: &[(&str, &str)]) -> Result<()> {
+        let mut clauses = Vec::new();
+        for (from, to) in moves {
+            clauses.extend(
+                self.tables(from)?
+                    .iter()
+                    .map(|table| format!("{} TO {}", member(from, table), member(to, table))),
+            );
+        }
+        if !clauses.is_empty() {
+            self.run(format!("RENAME TABLE {}", clauses.join(", ")))?;
+        }
+        Ok(())
+    }
+
+    fn lock(&mut self, subject: &str, seconds: u64) -> Result<()> {
+        let taken = self.value(format!("SELECT GET_LOCK('treeberth {}', {seconds})", hash::of([subject])))?;
+        ensure!(taken == "1", "another process is using {subject}");
+        Ok(())
+    }
+}
+
+impl Engine for Mysql {
+    fn list(&mut self) -> Result<Vec<Listed>> {
+        let marks = self.pairs(format!("SELECT routine_schema, routine_comment FROM information_schema.routines WHERE routine_name = '{MARK}'"))?;
+        let names = self
+            .run("SHOW DATABASES".to_owned())?
+            .iter()
+            .map(|row| text(row, 0))
+            .collect::<Result<Vec<_>>>()?;
+        let mark_of =
+            |name: &str| marks.iter().find(|(schema, _)| schema == name).map(|(_, mark)| mark.clone());
+        Ok(names.into_iter().map(|name| Listed { mark: mark_of(&name), name }).collect())
+    }
+
+    fn serialise(&mut self, owner: &Owner) -> Result<()> {
+        self.own_mark = owner.mark();
+        self.lock(&owner.mark(), SLOW.as_secs())
+    }
+
+    fn create(&mut self, name: &str, source: Option<&str>) -> Result<()> {
+        let Some(source) = source else {
+            return self.run(format!("CREATE DATABASE {}", identifier(name))).map(drop);
+        };
+        let create = self.create_sql(name, source)?;
+        self.run(format!("{create}; USE {}", identifier(name)))?;
+        let mut inserts = Vec::new();
+        for table in self.tables(source)? {
+            let definition = self.value(format!("SHOW CREATE TABLE {}", member(source, &table)))?;
+            self.run(definition.replace(&format!("{}.", identifier(source)), ""))?;
+            let stored =
+                self.columns(source, &table, "Extra NOT LIKE '%VIRTUAL%' AND Extra NOT LIKE '%STORED%'")?;
+            inserts.push(format!(
+                "INSERT INTO {} ({stored}) SELECT {stored} FROM {};",
+                member(name, &table),
+                member(source, &table)
+            ));
+        }
+        self.run(format!("START TRANSACTION; {} COMMIT", inserts.join(" ")))?;
+        let programs = self.programs(source)?;
+        self.define(name, programs)
+    }
+
+    fn rename(&mut self, from: &str, to: &str, mark: &str) -> Result<()> {
+        self.lock(from, 0)?;
+        let create = self.create_sql(to, from)?;
+        // One packet, so that a kill cannot come between them.
+        self.run(format!("{}; {create}; {}", mark_sql(from, &self.own_mark), mark_sql(to, &self.own_mark)))?;
+        let moved = self.strip(from).and_then(|programs| {
+            self.move_tables(&[(from, to)])?;
+            self.define(to, programs)?;
+            if mark != self.own_mark {
+                self.run(mark_sql(to, mark))?;
+            }
+            Ok(())
+        });
+        self.drop(if moved.is_ok() { from } else { to })?;
+        moved
+    }
+
+    fn close(&mut self, name: &str) -> Result<()> {
+        let sql = format!(
+            "SELECT id, db FROM information_schema.processlist WHERE db = {} AND id <> CONNECTION_ID()",
+            literal(name)
+        );
+        for (id, _) in self.pairs(sql)? {
+            // It may have ended meanwhile. One that we may not end blocks us only in a transaction.
+            let _ = self.run(format!("KILL {}", id.parse::<u64>()?));
+        }
+        Ok(())
+    }
+
+    fn reopen(&mut self, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn drop(&mut self, name: &str) -> Result<()> {
+        self.close(name)?;
+        self.run(format!("DROP DATABASE IF EXISTS {}", identifier(name))).map(drop)
+    }
+
+    fn size(&mut self, name: &str) -> Result<u64> {
+        let sql = format!(
+            "SELECT COALESCE(SUM(data_length + index_length), 0) FROM information_schema.tables WHERE table_schema = {}",
+            literal(name)
+        );
+        Ok(self.value(sql)?.parse()?)
+    }
+
+    /// The server counts no writes cheaply, but whoever writes has to connect.
+    fn activity(&mut self) -> Result<String> {
+        self.value("SHOW GLOBAL STATUS LIKE 'Connections'".to_owned())
+    }
+
+    fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool> {
+        for table in self.tables(name)? {
+            let columns = self.columns(name, &table, "Type REGEXP 'char|text|json|blob'")?;
+            let tests: Vec<String> = texts
+                .iter()
+                .map(|text| format!("LOCATE(BINARY {}, CONCAT_WS(' ', {columns}))", literal(text)))
+                .collect();
+            if !columns.is_empty()
+                && !self
+                    .run(format!(
+                        "SELECT 1 FROM {} WHERE {} LIMIT 1",
+                        member(name, &table),
+                        tests.join(" OR ")
+                    ))?
+                    .is_empty()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn check_rights(&mut self, owner: &Owner) -> Result<()> {
+        let probe = owner.private_name();
+        self.run(format!("CREATE DATABASE {0}; DROP DATABASE {0}", identifier(&probe))).map(drop)
+    }
+
+    /// Moving the tables away would cost as much as dropping them.
+    fn retire(&mut self, name: &str, _: &Owner) -> Result<()> {
+        self.drop(name)
+    }
+
+    fn swap(&mut self, name: &str, fresh: &str, old: &str, _: &str) -> Result<()> {
+        self.create(old, None)?;
+        let (wanted, present) = (self.strip(fresh)?, self.strip(name)?);
+        let moved = self.move_tables(&[(name, old), (fresh, name)]);
+        self.define(name, if moved.is_ok() { wanted } else { present })?;
+        self.drop(if moved.is_ok() { fresh } else { old })?;
+        moved
+    }
+}

@@ -1,0 +1,106 @@
+//! SQLite. Its databases are files, so they are isolated by being inside the worktree.
+
+use crate::sys::{hash, tree};
+use anyhow::{Context, Result};
+use rusqlite::backup::Backup;
+use rusqlite::{Connection, OpenFlags};
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The worktree's folder for files of ours that have no other place.
+pub const OWN_FOLDER: &str = ".treeberth";
+
+/// A value that names a SQLite file.
+#[derive(Clone)]
+pub struct Reference {
+    /// The main checkout's file.
+    pub origin: PathBuf,
+    /// The worktree's file, from its root.
+    pub twin: PathBuf,
+    /// Where the value spells a path that would lead a worktree to `origin`.
+    shared_path: Option<Range<usize>>,
+}
+
+impl Reference {
+    /// `dir` is the env file's folder in `main`.
+    pub fn parse(key: &str, value: &str, main: &Path, dir: &Path) -> Option<Self> {
+        let parts = crate::pattern!(r"(?i)^((?:jdbc:)?sqlite3?(?:\+\w+)?:|file:)?(//)?([^?:]+)(\?.*)?$")
+            .captures(value)?;
+        let (scheme, spelled) = (parts.get(1).map_or("", |it| it.as_str()), parts.get(3)?);
+        let is_database_file = crate::pattern!(r"(?i)\.(sqlite3?|db)$").is_match(spelled.as_str());
+        let is_database_key = crate::pattern!(r"(?i)DB|DATABASE|SQLITE").is_match(key);
+        if !(scheme.to_lowercase().contains("sqlite")
+            || is_database_key && (is_database_file || !scheme.is_empty()))
+            || spelled.as_str() == "/"
+        {
+            return None;
+        }
+        let (base, mut range) = (main.join(dir), spelled.range());
+        // After `sqlite:///`, SQLAlchemy and Django read a relative path, and others an absolute one.
+        if let Some(rest) =
+            spelled.as_str().strip_prefix('/').filter(|_| parts.get(2).is_some() && scheme != "file:")
+        {
+            let folder = Path::new(rest).parent().unwrap_or(Path::new(""));
+            if rest.starts_with('/') || base.join(folder).is_dir() || !Path::new("/").join(folder).is_dir() {
+                range.start += 1;
+            }
+        }
+        let path = Path::new(&value[range.clone()]);
+        // Prisma reads `file:` paths from the folder of its schema.
+        let in_prisma =
+            scheme == "file:" && base.join("prisma/schema.prisma").exists() && !base.join(path).exists();
+        let origin = tree::resolve(&if in_prisma { base.join("prisma").join(path) } else { base.join(path) });
+        let inside = origin.strip_prefix(main).ok().map(Path::to_owned);
+        let shared_path = (path.is_absolute() || inside.is_none()).then_some(range);
+        let twin = inside.unwrap_or_else(|| {
+            let digest = hash::of([origin.as_os_str().as_encoded_bytes()]);
+            Path::new(OWN_FOLDER).join(format!("{}-{}", &digest[..6], crate::sys::store::file_name(&origin)))
+        });
+        Some(Self { origin, twin, shared_path })
+    }
+
+    /// `value` as `worktree` needs it.
+    pub fn rewrite(&self, value: &str, worktree: &Path) -> String {
+        let mut value = value.to_owned();
+        if let Some(range) = self.shared_path.clone() {
+            value.replace_range(range, &worktree.join(&self.twin).to_string_lossy());
+        }
+        value
+    }
+}
+
+pub fn is_database(path: &Path) -> bool {
+    let mut header = [0; 16];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header == *b"SQLite format 3\0"
+}
+
+/// Whether `path` is a database's journal, which means nothing without it.
+pub fn is_journal(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    ["-wal", "-shm", "-journal"]
+        .iter()
+        .filter_map(|suffix| name.strip_suffix(suffix))
+        .any(|it| is_database(it.as_ref()))
+}
+
+/// Copies one consistent state of `from`, or an empty database, over `to`. Both may be in use.
+pub fn copy(from: Option<&Path>, to: &Path) -> Result<()> {
+    let copied = || {
+        let source = match from {
+            Some(from) => Connection::open_with_flags(from, OpenFlags::SQLITE_OPEN_READ_WRITE)?,
+            None => Connection::open_in_memory()?,
+        };
+        let mut target = Connection::open(to)?;
+        let backup = Backup::new(&source, &mut target)?;
+        let is_done = || Ok(backup.step(-1)? == rusqlite::backup::StepResult::Done);
+        anyhow::ensure!(
+            crate::sys::wait_until(Duration::from_secs(10), is_done)?,
+            "a transaction holds it locked"
+        );
+        Ok(())
+    };
+    copied().with_context(|| format!("cannot copy a SQLite database to {}", to.display()))
+}

@@ -1,0 +1,175 @@
+//! Steps' pristine results, by key. An entry appears whole, by renaming, and never changes.
+
+use super::pool::Pool;
+use super::relocate::{self, Particulars, Scanner, Verdict};
+use crate::project::Project;
+use crate::sys::tree::{self, Tally};
+use crate::sys::{fault, hash, ignores, store};
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+const ENTRY: &str = "entry.json";
+/// A spare up to this many files is checked as it is taken. The background pass checks all.
+const QUICK_TO_CHECK: u64 = 500;
+
+#[derive(Serialize, Deserialize, Clone, Default)]
+pub struct Entry {
+    pub key: String,
+    /// Tells its spares and templates from those of an earlier entry of the same key.
+    pub id: String,
+    /// The result is particular to its worktree, so nothing is kept, and no one waits for it.
+    pub in_place: bool,
+    /// Where the stored `0`, `1`, … belong in a worktree.
+    pub paths: Vec<PathBuf>,
+    pub tally: Tally,
+    pub built_in: PathBuf,
+    /// The files that hold that path.
+    pub relocations: Vec<PathBuf>,
+    pub templates: Vec<Template>,
+}
+
+/// A database as a step left it.
+#[derive(Serialize, Deserialize, Clone)]
+pub struct Template {
+    pub origin: String,
+    pub name: String,
+    pub bytes: u64,
+}
+
+fn results(project: &Project) -> PathBuf {
+    project.cache().join("results")
+}
+
+impl Entry {
+    pub fn new(key: &str, built_in: &Path) -> Self {
+        Self { key: key.to_owned(), id: hash::random_id(), built_in: built_in.to_owned(), ..Self::default() }
+    }
+
+    pub fn find(project: &Project, key: &str) -> Option<Self> {
+        store::load(&results(project).join(key).join(ENTRY)).ok().flatten()
+    }
+
+    /// Every entry, the least recently used first. Damaged ones are thrown out.
+    pub fn all(project: &Project) -> Result<Vec<Self>> {
+        let mut entries = Vec::new();
+        for folder in store::list(&results(project)) {
+            match Self::find(project, store::file_name(&folder)) {
+                Some(entry) => {
+                    entries.push((folder.join(ENTRY).metadata().and_then(|it| it.modified()).ok(), entry))
+                }
+                None => project.discard(&folder)?,
+            }
+        }
+        entries.sort_by_key(|(used, _)| *used);
+        Ok(entries.into_iter().map(|(_, entry)| entry).collect())
+    }
+
+    fn folder(&self, project: &Project) -> PathBuf {
+        results(project).join(&self.key)
+    }
+
+    pub fn pool(&self, project: &Project) -> Pool {
+        Pool::named(project, &self.id)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.tally.on_disk() + self.templates.iter().map(|template| template.bytes).sum::<u64>()
+    }
+
+    pub fn fits(&self, worktree: &Path) -> bool {
+        !self.in_place && (self.relocations.is_empty() || relocate::is_possible(&self.built_in, worktree))
+    }
+
+    /// Copies `paths` of the worktree into `staging`. False if they are particular to it.
+    pub fn gather(&mut self, paths: Vec<PathBuf>, particulars: &Particulars, staging: &Path) -> Result<bool> {
+        let (scanner, (sender, verdicts)) = (Scanner::new(&self.built_in, particulars), mpsc::channel());
+        store::make_private_dir(&staging.join("files"))?;
+        for (index, path) in paths.iter().enumerate() {
+            self.tally += tree::copy_where(
+                &self.built_in.join(path),
+                &staging.join("files").join(index.to_string()),
+                |file, metadata| {
+                    if ignores::is_noise(file) {
+                        return Ok(false);
+                    }
+                    if !metadata.is_dir()
+                        && let verdict @ (Verdict::HoldsPath | Verdict::Particular) =
+                            scanner.judge(file, metadata)?
+                    {
+                        let _ = sender.send((verdict, file.strip_prefix(&self.built_in)?.to_owned()));
+                    }
+                    Ok(true)
+                },
+            )?;
+        }
+        let verdicts: Vec<(Verdict, PathBuf)> = verdicts.try_iter().collect();
+        let is_portable = verdicts.iter().all(|(verdict, _)| *verdict != Verdict::Particular);
+        (self.paths, self.relocations) = (paths, verdicts.into_iter().map(|(_, file)| file).collect());
+        Ok(is_portable)
+    }
+
+    /// The caller holds the key's lock.
+    pub fn publish(&self, project: &Project, staging: &Path) -> Result<()> {
+        store::save(&staging.join(ENTRY), self)?;
+        store::make_private_dir(&results(project))?;
+        project.discard(&self.folder(project))?;
+        fault::point("cache:gathered");
+        Ok(fs_err::rename(staging, self.folder(project))?)
+    }
+
+    /// Its templates go at the next sweep.
+    pub fn discard(&self, project: &Project) -> Result<()> {
+        if Self::find(project, &self.key).is_some_and(|current| current.id == self.id) {
+            project.discard(&self.folder(project))?;
+        }
+        project.discard(&self.pool(project).0)
+    }
+
+    pub fn is_intact(&self, copy: &Path) -> bool {
+        tree::measure(copy).is_ok_and(|tally| tally == self.tally)
+    }
+
+    pub fn copy_to(&self, project: &Project, target: &Path) -> Result<()> {
+        store::make_private_dir(store::parent(target)?)?;
+        ensure!(
+            tree::copy(&self.folder(project).join("files"), target)? == self.tally,
+            "the cached files are damaged"
+        );
+        Ok(())
+    }
+
+    /// Puts the files into `worktree`, from a spare if there is one.
+    pub fn deliver(&self, project: &Project, worktree: &Path, staging: &Path) -> Result<()> {
+        let _ = std::fs::File::open(self.folder(project).join(ENTRY))
+            .and_then(|it| it.set_modified(std::time::SystemTime::now()));
+        if self.paths.is_empty() {
+            return Ok(());
+        }
+        let copy = staging.join(&self.id);
+        let has_spare = self.pool(project).take("", &copy).is_some();
+        if !(has_spare && (self.tally.files > QUICK_TO_CHECK || self.is_intact(&copy))) {
+            project.discard(&copy)?;
+            self.copy_to(project, &copy)?;
+        }
+        fault::point("cache:taken");
+        for (index, path) in self.paths.iter().enumerate() {
+            ensure!(tree::stays_inside(worktree, path), "{} leads out of the worktree", path.display());
+            fs_err::create_dir_all(store::parent(&worktree.join(path))?)?;
+            merge(&copy.join(index.to_string()), &worktree.join(path))?;
+        }
+        relocate::apply(&self.relocations, &self.built_in, worktree)
+    }
+}
+
+/// Moves `from` to `to`. A folder that this commit already has there is filled, not replaced.
+fn merge(from: &Path, to: &Path) -> Result<()> {
+    if from.is_dir() && to.symlink_metadata().is_ok_and(|present| present.is_dir()) {
+        return fs_err::read_dir(from)?.try_for_each(|child| {
+            let child = child?;
+            merge(&child.path(), &to.join(child.file_name()))
+        });
+    }
+    tree::relocate(from, to, &to.with_file_name(".treeberth-partial"))
+}

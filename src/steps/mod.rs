@@ -1,0 +1,11 @@
+//! Setup steps: running them, and the cache and spares that usually make that needless.
+
+pub mod cache;
+mod changes;
+pub mod command;
+pub mod keys;
+pub mod pool;
+pub mod recipe;
+mod relocate;
+pub mod run;
+pub mod twins;

@@ -1,0 +1,268 @@
+//! Takes a worktree through its steps: from the cache where it can, and into it where it may.
+
+use super::cache::Entry;
+use super::changes::{Changes, Snapshot};
+use super::command::Runner;
+use super::recipe::{self, Inputs, Recipe};
+pub use super::relocate::Particulars;
+use super::twins::Twins;
+use crate::config::Step;
+use crate::project::Project;
+use crate::sys::shell::{self, Variables};
+use crate::sys::{fault, interrupt, progress, tree};
+use crate::vcs::git::Git;
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// A cached result turned out to be unusable part-way. It is gone now, so starting over will do.
+#[derive(Debug)]
+pub struct Stale;
+
+impl std::fmt::Display for Stale {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("a cached result was unusable")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// A new worktree: it takes from the cache and adds to it.
+    Fresh,
+    /// A new worktree that exists only to fill the cache.
+    Warming,
+    /// Someone else's code: it takes from the cache, and nothing runs.
+    Untrusted,
+    /// A worktree that people have had their hands on: nothing of it enters the cache.
+    InUse,
+}
+
+pub struct Site<'a> {
+    pub project: &'a Project,
+    pub name: &'a str,
+    pub worktree: &'a Path,
+    pub staging: PathBuf,
+    pub mode: Mode,
+    pub runner: Runner,
+    pub variables: &'a dyn Fn(&Path) -> Variables,
+    /// Called before any command starts.
+    pub announce: &'a dyn Fn() -> Result<()>,
+    pub particulars: Particulars,
+    pub twins: &'a mut Twins,
+    pub has_database: bool,
+    /// Whether the databases are new, so that a template may stand for them.
+    pub databases_are_new: bool,
+    /// The folders that the user chose to link to the main checkout.
+    pub links: &'a [PathBuf],
+    pub max_size: u64,
+    /// The keys of the steps that this worktree has been through.
+    pub done: BTreeSet<String>,
+    /// What steps made or changed.
+    pub made: Vec<PathBuf>,
+    pub notes: Vec<String>,
+}
+
+/// Why `step` does not apply, if it does not.
+pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Result<Option<String>> {
+    let outputs = recipe::globs(&step.dir, if links.is_empty() { &[] } else { &step.outputs })?;
+    let is_written = |link: &&PathBuf| {
+        let holds_output = step.outputs.iter().any(|output| step.dir.join(output).starts_with(link));
+        // A workspace's install fills every package's folder of that name.
+        let is_alike =
+            link.starts_with(&step.dir) && step.outputs.iter().any(|output| link.ends_with(output));
+        outputs.is_match(link) || holds_output || is_alike || step.dir.starts_with(link)
+    };
+    Ok(if step.database && !has_database {
+        Some("the worktree has no database of its own".to_owned())
+    } else if let Some(program) = step.needs.as_ref().filter(|it| shell::find_program(it).is_none()) {
+        Some(format!("`{program}` is not installed"))
+    } else {
+        links
+            .iter()
+            .find(is_written)
+            .map(|link| format!("{} is a link to the main checkout's", link.display()))
+    })
+}
+
+impl Site<'_> {
+    pub fn run_all(&mut self, recipe: &Recipe, keys: &[String]) -> Result<()> {
+        let steps = &recipe.config().setup;
+        let last_cacheable = steps.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
+        let count = if self.mode == Mode::Warming { last_cacheable } else { steps.len() };
+        let mut from_cache = Vec::new();
+        for ((step, inputs), key) in steps.iter().zip(&recipe.inputs).zip(keys).take(count) {
+            if let Some(reason) = reason_to_skip(step, self.has_database, self.links)? {
+                self.notes.push(format!("the step `{}` was skipped: {reason}", step.label()));
+                continue;
+            }
+            if !(step.is_cacheable() && self.done.contains(key)) {
+                match self.run_one(step, inputs, key)? {
+                    Progress::Delivered(entry) => from_cache.push(entry),
+                    Progress::Ran => {}
+                    Progress::Waiting => break,
+                }
+            }
+            self.done.insert(key.clone());
+            fault::point("step:done");
+        }
+        let settled = self.twins.settle();
+        // A template may have gone since we saw it.
+        match from_cache.iter().rfind(|entry| !entry.templates.is_empty()) {
+            Some(entry) if settled.is_err() && !interrupt::received() && !self.twins.can_use(entry)? => {
+                self.stale(entry, settled)
+            }
+            _ => settled,
+        }
+    }
+
+    fn stale(&self, entry: &Entry, result: Result<()>) -> Result<()> {
+        result.or_else(|error| {
+            interrupt::check()?;
+            entry.discard(self.project)?;
+            Err(error.context(Stale))
+        })
+    }
+
+    fn run_one(&mut self, step: &Step, inputs: &Inputs, key: &str) -> Result<Progress> {
+        // What a step does to a copy of the main checkout's data, or to data in use, no key describes.
+        let is_cacheable = step.is_cacheable() && (self.databases_are_new || !step.database);
+        let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
+        let mut lock = None;
+        if matches!(found, Found::Nothing) && matches!(self.mode, Mode::Fresh | Mode::Warming) {
+            let holder = format!("another worktree's `{}`", step.label());
+            lock = Some(self.project.lock(&format!("step-{key}"), &holder)?);
+            // Whoever held the lock may have built it.
+            found = self.look_up(key)?;
+            lock = lock.filter(|_| matches!(found, Found::Nothing));
+        }
+        if let Found::Usable(entry) = found {
+            self.stale(&entry, entry.deliver(self.project, self.worktree, &self.staging))?;
+            self.twins.want(&entry);
+            self.made.extend(entry.paths.iter().cloned());
+            return Ok(Progress::Delivered(entry));
+        }
+        if self.mode == Mode::Untrusted {
+            return Ok(Progress::Waiting);
+        }
+        let changes = self.execute(step, inputs, lock.is_some())?;
+        if lock.is_some()
+            && let Err(error) = self.keep(step, inputs, key, &changes)
+        {
+            interrupt::check()?;
+            progress::say(format_args!("`{}` is not cached: {error:#}", step.label()));
+        }
+        self.made.extend(changes.added.into_iter().chain(changes.modified));
+        Ok(Progress::Ran)
+    }
+
+    fn look_up(&mut self, key: &str) -> Result<Found> {
+        let Some(entry) = Entry::find(self.project, key) else { return Ok(Found::Nothing) };
+        let is_in_the_way = self.mode == Mode::InUse
+            && entry.paths.iter().any(|path| tree::exists(&self.worktree.join(path)));
+        let would_replace_data = !entry.templates.is_empty() && !self.databases_are_new;
+        Ok(if is_in_the_way || would_replace_data || !entry.fits(self.worktree) {
+            Found::Unfit
+        } else if self.twins.can_use(&entry)? {
+            Found::Usable(entry)
+        } else {
+            Found::Nothing
+        })
+    }
+
+    fn execute(&mut self, step: &Step, inputs: &Inputs, for_cache: bool) -> Result<Changes> {
+        let activity = if inputs.reads_env {
+            self.twins.settle()?;
+            Some(self.twins.activity()?)
+        } else {
+            self.twins.check_rights()?;
+            None
+        };
+        (self.announce)()?;
+        let before = Snapshot::take(self.worktree, for_cache)?;
+        let (label, dir) = (format!("the step `{}`", step.label()), tree::join(self.worktree, &step.dir));
+        self.runner.run(
+            &label,
+            &step.run,
+            &dir,
+            &(self.variables)(&step.dir),
+            Duration::from_secs(step.timeout),
+        )?;
+        fault::point("step:ran");
+        if activity.is_some() && (step.database || activity != Some(self.twins.activity()?)) {
+            self.twins.mark_written();
+        }
+        before.changes()
+    }
+
+    /// A name such as `test` is in most results by chance, so it counts only if something reads it.
+    fn may_use_name(&self, step: &Step) -> bool {
+        let variables = (self.variables)(&step.dir).set;
+        let carriers =
+            variables.iter().filter(|(key, value)| *key == "TREEBERTH_NAME" || *value == self.name);
+        let is_absent = |key: &str| {
+            Git::at(self.worktree).output(&["grep", "-qF", key]).is_ok_and(|it| it.status.code() == Some(1))
+        };
+        self.mode == Mode::Warming
+            || step.run.contains("basename")
+            || carriers.into_iter().any(|(key, _)| step.run.contains(key) || !is_absent(key))
+    }
+
+    fn keep(&mut self, step: &Step, inputs: &Inputs, key: &str, changes: &Changes) -> Result<()> {
+        let _task = progress::task(format!("caching `{}`", step.label()));
+        let (mut entry, staging) = (Entry::new(key, self.worktree), self.staging.join(key));
+        let paths: Vec<PathBuf> = changes.added.iter().chain(&changes.modified).cloned().collect();
+        let mut bytes = 0;
+        for path in &paths {
+            bytes += tree::measure(&self.worktree.join(path))?.on_disk();
+        }
+        anyhow::ensure!(tree::has_room(&self.project.state, bytes), "the disk is nearly full");
+        anyhow::ensure!(bytes <= self.max_size, "it is larger than `cache.max_size`");
+
+        // A changed file can be replayed only over the same file: an input, or an earlier result.
+        let declared = recipe::globs(&step.dir, step.inputs.as_deref().unwrap_or_default())?;
+        let is_keyed = |path: &PathBuf| {
+            inputs.whole_tree || declared.is_match(path) || self.made.iter().any(|it| path.starts_with(it))
+        };
+        let is_replayable = !changes.any_deleted && changes.modified.iter().all(is_keyed);
+        let mut particulars =
+            if inputs.reads_env { self.particulars.clone() } else { Particulars::default() };
+        let mut in_rows = [particulars.distinct.clone(), vec![self.worktree.display().to_string()]].concat();
+        if inputs.reads_env && self.may_use_name(step) {
+            particulars.words.push(self.name.to_owned());
+            in_rows.push(self.name.to_owned());
+        }
+        let with_databases = inputs.reads_env && self.twins.are_unique();
+        if !(is_replayable
+            && !(with_databases && self.twins.mention(&in_rows)?)
+            && entry.gather(paths, &particulars, &staging)?)
+        {
+            self.project.discard(&staging)?;
+            // A short name occurs by chance, so only a warming worktree's verdict is final.
+            let verdict = Entry { in_place: true, ..Entry::new(key, self.worktree) };
+            return if self.mode == Mode::Warming || !is_replayable {
+                verdict.publish(self.project, &staging)
+            } else {
+                Ok(())
+            };
+        }
+        let copies = if with_databases { self.twins.copy_for(&mut entry)? } else { Vec::new() };
+        entry.publish(self.project, &staging)?;
+        fault::point("cache:published");
+        self.twins.hand_over(self.project, &entry, &copies)
+    }
+}
+
+enum Progress {
+    Delivered(Entry),
+    Ran,
+    /// It would have to run, and may not.
+    Waiting,
+}
+
+enum Found {
+    Usable(Entry),
+    /// There is a result, but this worktree has to build its own.
+    Unfit,
+    Nothing,
+}

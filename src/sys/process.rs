@@ -1,0 +1,50 @@
+//! Other processes: who they are, and whether they still live.
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+/// A process id with its start time, since ids are used again.
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq)]
+pub struct Identity {
+    pub pid: u32,
+    pub started: u64,
+}
+
+impl Identity {
+    /// `None` if no such process is running.
+    pub fn of(pid: u32) -> Option<Self> {
+        let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
+        let basics = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, basics);
+        let process = system.process(id).filter(|it| it.status() != ProcessStatus::Zombie)?;
+        Some(Self { pid, started: process.start_time() })
+    }
+
+    pub fn is_alive(self) -> bool {
+        // Start times derive from the boot time, which shifts a little when the clock is adjusted.
+        Self::of(self.pid).is_some_and(|now| now.started.abs_diff(self.started) <= 2)
+    }
+
+    pub fn signal(self, signal: rustix::process::Signal) {
+        if let Some(pid) = rustix::process::Pid::from_raw(self.pid as i32)
+            && self.is_alive()
+        {
+            let _ = rustix::process::kill_process(pid, signal);
+        }
+    }
+}
+
+/// Every process, with its working folder and its environment.
+pub fn all() -> anyhow::Result<System> {
+    let mut system = System::new()?;
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cwd(UpdateKind::Always)
+        .with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    Ok(system)
+}
+
+pub fn group_of(pid: Pid) -> Option<rustix::process::Pid> {
+    rustix::process::getpgid(Some(rustix::process::Pid::from_raw(pid.as_u32() as i32)?)).ok()
+}

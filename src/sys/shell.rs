@@ -1,0 +1,211 @@
+//! Runs users' commands: unattended, in a session of their own that dies with us.
+
+use super::interrupt;
+use anyhow::{Context, Result};
+use duct::{Expression, Handle};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{PipeWriter, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+const OUTPUT_LIMIT: u64 = 256 << 20;
+const OUTPUT_KEPT: u64 = 1 << 20;
+
+/// Leaves a watcher on the pipe that arrives as stdin. If the pipe closes unwritten, as it does
+/// when we are killed, the watcher kills the whole group.
+const LIFELINE: &str = r#"exec 3<&0 </dev/null
+( (trap '' TERM INT; read -r _ <&3 || kill -s KILL 0) >/dev/null 2>&1 & )
+exec "$@" 3<&-"#;
+
+/// Changes to the inherited environment.
+#[derive(Serialize, Deserialize, Default, Clone)]
+pub struct Variables {
+    pub set: BTreeMap<String, String>,
+    pub unset: BTreeSet<String>,
+    /// Folders that go before the inherited `PATH`.
+    pub path: Vec<String>,
+}
+
+impl Variables {
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.set.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    /// The variables to set, `PATH` among them if it changes.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        let mut values = self.set.clone();
+        if !self.path.is_empty() {
+            let inherited = std::env::var("PATH").unwrap_or_default();
+            let rest = inherited.split(':').filter(|dir| !self.path.iter().any(|own| own == dir));
+            let folders: Vec<&str> = self.path.iter().map(String::as_str).chain(rest).collect();
+            values.insert("PATH".to_owned(), folders.join(":"));
+        }
+        values
+    }
+
+    pub fn apply(&self, command: &mut Command) {
+        for name in &self.unset {
+            command.env_remove(name);
+        }
+        command.envs(self.values());
+    }
+
+    /// Lines for a POSIX shell to evaluate.
+    pub fn exports(&self) -> String {
+        let unset = self.unset.iter().map(|name| format!("unset {name}\n"));
+        let set = self.values().into_iter();
+        let set = set.map(|(name, value)| format!("export {name}={}\n", shell_words::quote(&value)));
+        unset.chain(set).collect()
+    }
+}
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+/// The inherited variables that are text.
+pub fn inherited() -> Vec<(String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
+
+/// Where `program` is on `PATH`.
+pub fn find_program(program: &str) -> Option<PathBuf> {
+    let runnable = |data: std::fs::Metadata| data.is_file() && data.permissions().mode() & 0o111 != 0;
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|dir| dir.join(program))
+        .find(|path| path.is_absolute() && path.metadata().is_ok_and(runnable))
+}
+
+pub fn script(text: &str) -> [&str; 3] {
+    ["sh", "-c", text]
+}
+
+/// Starts `command` in a new session: it has no terminal to prompt on, and leads its own group.
+pub fn in_new_session(command: &mut Command) -> &mut Command {
+    // SAFETY: `setsid` is async-signal-safe and touches no memory.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+}
+
+/// A running command. Dropping it kills its whole group, unless it was let go.
+pub struct Job {
+    pub handle: Handle,
+    lifeline: Option<PipeWriter>,
+}
+
+impl Job {
+    /// `redirect` says where the output goes.
+    pub fn start(
+        words: &[&str],
+        dir: &Path,
+        variables: &Variables,
+        redirect: impl FnOnce(Expression) -> Expression,
+    ) -> Result<Self> {
+        let (reader, writer) = std::io::pipe()?;
+        let variables = variables.clone().with("GIT_TERMINAL_PROMPT", 0).with("PWD", dir.display());
+        let command = duct::cmd("/bin/sh", ["-c", LIFELINE, "sh"].iter().chain(words))
+            .dir(dir)
+            .stdin_file(reader)
+            .unchecked()
+            .before_spawn(move |command| {
+                variables.apply(in_new_session(command));
+                Ok(())
+            });
+        let handle = redirect(command).start();
+        let handle = handle.with_context(|| format!("cannot run a command in {}", dir.display()))?;
+        Ok(Self { handle, lifeline: Some(writer) })
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        for group in self.handle.pids().into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
+            let _ = kill_process_group(group, signal);
+        }
+    }
+
+    /// Asks the group to end, and gives it `grace` to do so.
+    pub fn stop(self, grace: Duration) {
+        self.signal(Signal::TERM);
+        let _ = self.handle.wait_timeout(grace);
+    }
+
+    /// Lets whatever the command left running live on.
+    fn let_go(mut self) {
+        if let Some(mut lifeline) = self.lifeline.take() {
+            let _ = lifeline.write_all(b"\n");
+        }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if self.lifeline.is_some() {
+            self.signal(Signal::KILL);
+            let _ = self.handle.wait_timeout(Duration::from_millis(200));
+        }
+    }
+}
+
+pub struct Outcome {
+    /// How it failed, as in "it exited with status 1".
+    pub failure: Option<String>,
+    /// The end of stdout and stderr, together.
+    pub output: String,
+}
+
+impl Outcome {
+    pub fn last_lines(&self, count: usize) -> String {
+        let lines: Vec<&str> = self.output.trim_end().lines().collect();
+        let shown = lines[lines.len().saturating_sub(count)..].iter();
+        shown.map(|line| &line[..line.floor_char_boundary(300)]).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The output, or an error that says how `what` failed.
+    pub fn or_fail(self, what: &str) -> Result<String> {
+        match &self.failure {
+            Some(how) => anyhow::bail!("{what} {how}:\n{}", self.last_lines(10)),
+            None => Ok(self.output),
+        }
+    }
+}
+
+/// Runs a command to its end. Output goes to a file, since a grandchild could hold a pipe open.
+pub fn run(words: &[&str], dir: &Path, variables: &Variables, limit: Duration) -> Result<Outcome> {
+    let mut log = tempfile::tempfile()?;
+    let sink = log.try_clone()?;
+    let job = Job::start(words, dir, variables, |it| it.stderr_to_stdout().stdout_file(sink))?;
+    let start = Instant::now();
+    let failure = loop {
+        let status = job.handle.wait_timeout(Duration::from_millis(25))?.map(|done| done.status);
+        match status.map(|status| status.code()) {
+            Some(Some(0)) => break None,
+            Some(Some(code)) => break Some(format!("exited with status {code}")),
+            Some(None) => break Some("was killed by a signal".to_owned()),
+            None if interrupt::received() => break Some("was interrupted".to_owned()),
+            None if start.elapsed() > limit => {
+                break Some(format!("did not end within {} s", limit.as_secs()));
+            }
+            None if log.metadata()?.len() > OUTPUT_LIMIT => {
+                break Some(format!("printed over {} MiB", OUTPUT_LIMIT >> 20));
+            }
+            None => {}
+        }
+    };
+    if failure.is_some() {
+        job.stop(Duration::from_millis(300));
+        interrupt::check()?;
+    } else {
+        job.let_go();
+    }
+    let mut bytes = Vec::new();
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(OUTPUT_KEPT)))?;
+    log.take(OUTPUT_KEPT).read_to_end(&mut bytes)?;
+    Ok(Outcome { failure, output: String::from_utf8_lossy(&bytes).into_owned() })
+}

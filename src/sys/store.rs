@@ -1,0 +1,132 @@
+//! Small files: read within a limit, replaced atomically, private to the user.
+
+use super::problem;
+use anyhow::{Context, Result, anyhow};
+use etcetera::BaseStrategy;
+use fs_err::os::unix::fs::OpenOptionsExt;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fs::{DirBuilder, Permissions};
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// The format of records, registry claims and trash entries.
+const FORMAT_VERSION: u32 = 1;
+/// The most that is read of hook input, an env file or a settings file.
+pub const SIZE_LIMIT: u64 = 4 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    data: T,
+}
+
+pub fn user_config_dir() -> Result<PathBuf> {
+    Ok(etcetera::choose_base_strategy()?.config_dir().join("treeberth"))
+}
+
+pub fn user_state_dir() -> Result<PathBuf> {
+    let base = etcetera::choose_base_strategy()?;
+    Ok(base.state_dir().unwrap_or_else(|| base.data_dir()).join("treeberth"))
+}
+
+pub fn read_limited(source: impl Read, name: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > SIZE_LIMIT {
+        let cause = format!("{name} is over the limit of {} MiB", SIZE_LIMIT >> 20);
+        return Err(problem(cause, "make it smaller, or check that it is the right one"));
+    }
+    Ok(bytes)
+}
+
+/// A user's file, or `None` if there is no regular file there.
+pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
+    path.is_file().then(|| read_limited(fs_err::File::open(path)?, &path.display().to_string())).transpose()
+}
+
+/// A user's text file, less its byte order mark.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read_optional(path)? else { return Ok(None) };
+    let text = str::from_utf8(&bytes)
+        .map_err(|_| problem(format!("{} is not UTF-8", path.display()), "save it as UTF-8"))?;
+    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// One of our own JSON files, or `None` if it is absent.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let bytes = match fs_err::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        bytes => bytes?,
+    };
+    let damaged =
+        |error| problem(format!("{} is damaged: {error}", path.display()), "repair or delete that file");
+    let header: Versioned<()> = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if header.version > FORMAT_VERSION {
+        let cause = format!("{} was written by a newer version of treeberth", path.display());
+        return Err(problem(cause, "upgrade with `cargo install --locked treeberth`"));
+    }
+    Ok(Some(serde_json::from_slice::<Versioned<T>>(&bytes).map_err(damaged)?.data))
+}
+
+pub fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
+    Ok(serde_json::to_vec_pretty(&Versioned { version: FORMAT_VERSION, data })?)
+}
+
+pub fn save(path: &Path, data: &impl Serialize) -> Result<()> {
+    make_private_dir(parent(path)?)?;
+    replace(path, &encode(data)?, 0o600)
+}
+
+/// Replaces `path` in one step. A link there is replaced, not written through.
+pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let written = stage(path, bytes, mode).and_then(|file| Ok(file.persist(path)?));
+    written.map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A finished temporary file beside `path`.
+pub fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<tempfile::NamedTempFile> {
+    let mut file = tempfile::NamedTempFile::new_in(parent(path)?)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(Permissions::from_mode(mode))?;
+    Ok(file)
+}
+
+pub fn open_append(path: &Path) -> Result<fs_err::File> {
+    make_private_dir(parent(path)?)?;
+    Ok(fs_err::OpenOptions::new().create(true).append(true).mode(0o600).open(path)?)
+}
+
+pub fn append(path: &Path, line: &str) -> Result<()> {
+    Ok(open_append(path)?.write_all(format!("{line}\n").as_bytes())?)
+}
+
+pub fn make_private_dir(path: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    made.with_context(|| format!("cannot create {}", path.display()))
+}
+
+pub fn parent(path: &Path) -> Result<&Path> {
+    path.parent().ok_or_else(|| anyhow!("{} is in no folder", path.display()))
+}
+
+/// What is in a folder, sorted, less temporary files. Nothing if it is absent.
+pub fn list(dir: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| !file_name(path).starts_with(".tmp"));
+    paths.sort();
+    paths
+}
+
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Seconds since `path` was written, or `u64::MAX` if it is absent.
+pub fn seconds_since_write(path: &Path) -> u64 {
+    let modified = path.symlink_metadata().and_then(|metadata| metadata.modified());
+    modified.map_or(u64::MAX, |time| time.elapsed().unwrap_or_default().as_secs())
+}

@@ -1,0 +1,60 @@
+//! The push guard. Git has one hooks folder, so ours takes its place and passes every hook on to
+//! the project's. It is named in an included file, where husky's own setting cannot displace it.
+
+use crate::config::Worktree;
+use crate::project::Project;
+use crate::sys::{store, tree};
+use anyhow::Result;
+
+/// Set for the one push that the guard lets through.
+pub const PROMOTING: &str = "TREEBERTH_PROMOTING";
+const SCRIPT: &str = include_str!("../../hooks/guard");
+const INCLUDE: &str = "treeberth/guard/config";
+const HOOKS: [&str; 19] = [
+    "applypatch-msg",
+    "pre-applypatch",
+    "post-applypatch",
+    "pre-commit",
+    "pre-merge-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "pre-rebase",
+    "post-checkout",
+    "post-merge",
+    "pre-push",
+    "pre-auto-gc",
+    "post-rewrite",
+    "sendemail-validate",
+    "reference-transaction",
+    "pre-receive",
+    "update",
+    "post-receive",
+];
+
+/// Installs or removes the guard, to match `settings`.
+pub fn sync(project: &Project, settings: &Worktree) -> Result<()> {
+    let Ok(common) = project.common() else { return Ok(()) };
+    let (folder, config) = (project.state.join("guard"), common.join(INCLUDE));
+    let wanted = settings.guard_push.then(|| {
+        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
+        let (hooks, prefix) = (quoted(&folder.to_string_lossy()), quoted(&settings.branch_prefix));
+        format!("[core]\n\thooksPath = {hooks}\n[treeberth]\n\tbranchPrefix = {prefix}\n")
+    });
+    let read = |path: &std::path::Path| std::fs::read_to_string(path).ok();
+    if read(&config) == wanted
+        && (wanted.is_none() || read(&folder.join("pre-push")).as_deref() == Some(SCRIPT))
+    {
+        return Ok(());
+    }
+    let _lock = project.lock("git-config", "another treeberth command")?;
+    let git = project.git().sheltered();
+    let Some(wanted) = wanted else {
+        git.output(&["config", "--local", "--fixed-value", "--unset-all", "include.path", INCLUDE])?;
+        return tree::remove(&folder);
+    };
+    store::make_private_dir(&folder)?;
+    HOOKS.iter().try_for_each(|hook| store::replace(&folder.join(hook), SCRIPT.as_bytes(), 0o755))?;
+    git.run(&["config", "--local", "--fixed-value", "--replace-all", "include.path", INCLUDE, INCLUDE])?;
+    store::replace(&config, wanted.as_bytes(), 0o600)
+}

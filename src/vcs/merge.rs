@@ -1,0 +1,64 @@
+//! Merges worked out in git's object store, touching no checkout, index or ref.
+
+use super::admin::Admin;
+use super::git::Git;
+use anyhow::{Context, Result};
+use std::path::Path;
+
+pub struct Merge {
+    pub tree: String,
+    /// Empty if it merges cleanly.
+    pub conflicts: Vec<String>,
+}
+
+/// Merges each pair of commits, in one run of git.
+pub fn try_pairs(git: &Git, pairs: &[(&str, &str)]) -> Result<Vec<Merge>> {
+    let input: String = pairs.iter().map(|(ours, theirs)| format!("{ours} {theirs}\n")).collect();
+    let args = ["merge-tree", "--stdin", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+    let printed = String::from_utf8_lossy(&git.input(input).bytes(&args)?).into_owned();
+    let mut fields = printed.split('\0');
+    let mut next = || {
+        let (clean, tree) = (fields.next()? == "1", fields.next()?.to_owned());
+        let mut conflicts: Vec<String> =
+            fields.by_ref().take_while(|it| !it.is_empty()).map(str::to_owned).collect();
+        if !clean && conflicts.is_empty() {
+            conflicts.push("(a renamed folder)".to_owned());
+        }
+        Some(Merge { tree, conflicts })
+    };
+    pairs.iter().map(|_| next().context("`git merge-tree` printed too little")).collect()
+}
+
+/// A temporary object store over the repository's, so that uncommitted files never enter that.
+pub struct Scratch {
+    folder: tempfile::TempDir,
+}
+
+impl Scratch {
+    pub fn new(common: &Path) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        fs_err::create_dir_all(folder.path().join("objects/info"))?;
+        let real = common.join("objects");
+        fs_err::write(folder.path().join("objects/info/alternates"), real.as_os_str().as_encoded_bytes())?;
+        Ok(Self { folder })
+    }
+
+    pub fn over(&self, git: Git) -> Git {
+        git.env("GIT_OBJECT_DIRECTORY", self.folder.path().join("objects"))
+    }
+
+    /// A commit of all that `checkout` holds, on top of its HEAD.
+    pub fn snapshot(&self, admin: &Admin, checkout: &Path) -> Result<String> {
+        let index = self.folder.path().join(crate::sys::hash::random_id());
+        // The copy keeps its time, by which git knows which entries it cannot trust.
+        crate::sys::tree::copy(&admin.0.join("index"), &index)?;
+        let git = self
+            .over(Git::split(&admin.0, checkout))
+            .env("GIT_INDEX_FILE", index)
+            .set("core.splitIndex", "false");
+        // An unreadable file or an empty nested repository is left out.
+        git.output(&["add", "--all", "--ignore-errors"])?;
+        let tree = git.text(&["write-tree"])?;
+        git.anonymous().text(&["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "snapshot", &tree])
+    }
+}

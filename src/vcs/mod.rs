@@ -1,0 +1,13 @@
+//! Version control: git through its command line, other systems through a `[vcs]` table.
+
+pub mod admin;
+pub mod base;
+pub mod branch;
+pub mod checkout;
+pub mod git;
+pub mod guard;
+pub mod merge;
+pub mod other;
+pub mod pin;
+pub mod status;
+pub mod submodule;

@@ -1,0 +1,51 @@
+//! Version control other than git, driven by the commands of a `[vcs]` table.
+
+use crate::config::Vcs;
+use crate::sys::shell::{self, Variables};
+use crate::sys::tree::{self, Visit};
+use crate::sys::{hash, ignores, redact};
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const LIMIT: Duration = Duration::from_secs(25 * 60);
+
+fn run(key: &str, command: &str, dir: &Path, variables: &Variables) -> Result<String> {
+    let mut outcome = shell::run(&shell::script(command), dir, variables, LIMIT)?;
+    if outcome.failure.is_some() {
+        outcome.output = redact::secrets(&outcome.output, &[]);
+    }
+    outcome.or_fail(&format!("the command `vcs.{key}`"))
+}
+
+impl Vcs {
+    pub fn fill(&self, main: &Path, variables: &Variables) -> Result<()> {
+        run("create", &self.create, main, variables).map(drop)
+    }
+
+    pub fn changes(&self, worktree: &Path, variables: &Variables) -> Result<Vec<PathBuf>> {
+        let printed = run("has_work", &self.has_work, worktree, variables)?;
+        let paths = printed.lines().filter(|line| !line.trim().is_empty()).map(Path::new);
+        Ok(paths.map(|path| path.strip_prefix(worktree).unwrap_or(path).to_owned()).collect())
+    }
+
+    pub fn unregister(&self, main: &Path, variables: &Variables) -> Result<()> {
+        self.remove.as_ref().map_or(Ok(()), |command| run("remove", command, main, variables).map(drop))
+    }
+}
+
+/// Each file of a working copy outside dependency folders, with a digest of its contents.
+pub fn listing(root: &Path) -> Result<BTreeMap<PathBuf, String>> {
+    let files = tree::gather(root, |path, metadata| {
+        let name = path.file_name().unwrap_or_default();
+        Ok(if ignores::is_vcs_folder(name) || ignores::is_dependency_folder(name) {
+            Visit::Skip
+        } else if metadata.is_file() || metadata.is_symlink() {
+            Visit::Take((path.to_owned(), hash::file(&root.join(path))?))
+        } else {
+            Visit::Enter
+        })
+    })?;
+    Ok(files.into_iter().collect())
+}

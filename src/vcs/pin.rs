@@ -1,0 +1,85 @@
+//! Keeps what only a removed worktree refers to safe from `git gc`, under one ref.
+//!
+//! Only objects that git already had are pinned: no file is added, so no secret is.
+
+use super::admin::Admin;
+use super::git::{self, Git};
+use crate::sys::tree::{self, Visit};
+use anyhow::Result;
+use std::collections::BTreeSet;
+
+/// Where a checkout names commits: its reflog, its own refs, and unfinished operations.
+const SOURCES: [&str; 7] =
+    ["logs", "refs", "rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "MERGE_AUTOSTASH"];
+
+pub fn reference(id: &str) -> String {
+    format!("refs/treeberth/trash/{id}")
+}
+
+/// Pins the index of `admin`, every commit that it names, and `also`.
+pub fn create(admin: &Admin, id: &str, also: Option<&str>) -> Result<()> {
+    let git = admin.git().anonymous();
+    let mut names = mentioned_ids(admin)?;
+    names.insert("HEAD".to_owned());
+    names.extend(also.map(str::to_owned));
+    let names: Vec<String> = names.iter().map(|name| format!("{name}^{{commit}}")).collect();
+    let parents: BTreeSet<String> = git.resolve(&names)?.into_iter().flatten().collect();
+    // Parents go through stdin, since a long reflog would not fit on a command line.
+    let mut commit = format!("tree {}\n", index_tree(admin, &git)?);
+    commit.extend(parents.iter().map(|parent| format!("parent {parent}\n")));
+    let who = format!("treeberth <treeberth> {} +0000", crate::sys::now());
+    commit += &format!("author {who}\ncommitter {who}\n\nA removed worktree's index and commits\n");
+    let commit = git.input(commit).text(&["hash-object", "-t", "commit", "-w", "--stdin"])?;
+    set(&git, id, &commit)
+}
+
+pub fn set(git: &Git, id: &str, commit: &str) -> Result<()> {
+    git.sheltered().run(&["update-ref", &reference(id), commit])
+}
+
+fn mentioned_ids(admin: &Admin) -> Result<BTreeSet<String>> {
+    let texts = tree::gather(&admin.0, |path, metadata| {
+        let top = path.iter().next().unwrap_or_default().to_string_lossy();
+        let is_source = SOURCES.contains(&top.as_ref()) || top.ends_with("_HEAD") && top != "FETCH_HEAD";
+        Ok(match (is_source, metadata.is_file()) {
+            (false, _) => Visit::Skip,
+            (true, false) => Visit::Enter,
+            (true, true) => Visit::Take(fs_err::read(admin.0.join(path))?),
+        })
+    })?;
+    let words = texts.iter().flat_map(|text| text.split(|byte| !byte.is_ascii_hexdigit()));
+    let words = words.filter(|word| matches!(word.len(), 40 | 64));
+    let mut ids: BTreeSet<String> = words.map(|word| String::from_utf8_lossy(word).into_owned()).collect();
+    if admin.0.join("reftable").is_dir() {
+        ids.extend(
+            admin.git().text(&["reflog", "show", "--format=%H", "HEAD", "--"])?.lines().map(str::to_owned),
+        );
+    }
+    Ok(ids)
+}
+
+/// A tree with all that is staged. An index with conflicts, or a locked one, gives a flat list.
+fn index_tree(admin: &Admin, git: &Git) -> Result<String> {
+    if !admin.0.join("index.lock").exists()
+        && let Ok(tree) = git.text(&["write-tree"])
+    {
+        return Ok(tree);
+    }
+    let staged = git.bytes(&["ls-files", "--stage", "-z"]).unwrap_or_default();
+    let blobs = git::fields(&staged).filter(|entry| !entry.starts_with(b"160000"));
+    let blobs: BTreeSet<_> = blobs
+        .filter_map(|entry| entry.split(|byte| *byte == b' ').nth(1))
+        .map(String::from_utf8_lossy)
+        .collect();
+    let entries: String = blobs.iter().map(|id| format!("100644 blob {id}\t{id}\n")).collect();
+    git.input(entries).text(&["mktree", "--missing"])
+}
+
+/// How many of the pinned commits nothing else has.
+pub fn own_commits(git: &Git, id: &str) -> Result<usize> {
+    super::branch::own_commits(git, &format!("{}^@", reference(id)), None)
+}
+
+pub fn delete(git: &Git, id: &str) -> Result<()> {
+    git.sheltered().set("core.packedRefsTimeout", "10000").run(&["update-ref", "-d", &reference(id)])
+}
