@@ -1,0 +1,1 @@
+//! Seeing, trying and landing work, and shipping treeberth itself.

@@ -1,0 +1,1 @@
+//! All that the client's own creation does, and other version control.

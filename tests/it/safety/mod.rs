@@ -1,0 +1,1 @@
+//! No work is lost, and nothing leaks.

@@ -1,0 +1,3 @@
+//! The hook from end to end, and its commands.
+
+mod client;
