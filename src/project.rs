@@ -119,7 +119,7 @@ impl Project {
         if let Some(known) = read(&file) {
             let original = read(&known.state.join("identity.json"));
             if known.state != self.state && original.is_some_and(|it| it.id == known.id) {
-                for folder in ["berths", "leftovers", "cache"] {
+                for folder in ["berths", "leftovers", "cache", "staging", "snapshots", "started"] {
                     self.discard(&self.state.join(folder))?;
                 }
             } else {

@@ -75,12 +75,10 @@ impl Job {
 
 /// Drops removed berths' databases and sifts the trash. Gives what could not be done yet.
 pub fn finish_removals(project: &Project) -> Result<Vec<String>> {
-    reclaim::renew_claims(project)?;
-    let unreadable = trash::Entry::with_work(project)
-        .into_iter()
-        .filter_map(Result::err)
-        .map(|error| format!("{error:#}"));
-    Ok(reclaim::finish_leftovers(project).into_iter().chain(unreadable).collect())
+    let failures = [reclaim::renew_claims(project), trash::finish_deleting(project)];
+    let unreadable = trash::Entry::with_work(project).into_iter().filter_map(Result::err);
+    let errors = failures.into_iter().filter_map(Result::err).chain(unreadable);
+    Ok(errors.map(|error| format!("{error:#}")).chain(reclaim::finish_leftovers(project)).collect())
 }
 
 /// Gives what is worth a line in the log.

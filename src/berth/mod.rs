@@ -7,6 +7,8 @@ mod checkout;
 pub mod create;
 mod databases;
 mod files;
+mod find;
+mod handle;
 pub mod inspect;
 pub mod name;
 mod placement;
@@ -24,6 +26,7 @@ pub mod snapshot;
 mod sweep;
 pub mod trash;
 pub mod warm;
+mod whereabouts;
 mod work;
 
-pub use record::Berth;
+pub use handle::Berth;

@@ -117,9 +117,13 @@ pub(super) fn stop(berth: &Berth) -> Result<()> {
     if !berth.started_mark().exists() && busy_ports(berth).is_empty() {
         return Ok(());
     }
-    let own: Vec<Identity> =
-        Survey::new(berth)?.own().iter().filter_map(|pid| Identity::of(pid.as_u32())).collect();
+    let mut own: Vec<Identity> = Vec::new();
     for signal in [Signal::TERM, Signal::KILL] {
+        // The second look finds what the first lot started as they ended.
+        own.extend(Survey::new(berth)?.own().iter().filter_map(|pid| Identity::of(pid.as_u32())));
+        if own.is_empty() {
+            break;
+        }
         own.iter().for_each(|process| process.signal(signal));
         wait_until(GRACE, || Ok(!own.iter().any(|process| process.is_alive())))?;
     }

@@ -10,12 +10,14 @@ use crate::database::url::Server;
 use crate::env::compose;
 use crate::env::services::Services;
 use crate::env::sources::Sources;
+use crate::project::Project;
 use crate::steps::command::Runner;
 use crate::sys::{DAY, both, count, fault, interrupt, now, problem};
 use crate::vcs::branch;
 use anyhow::Result;
 use std::time::Duration;
 
+const ROOM_NEEDED: u64 = 256 << 10;
 const TEARDOWN_LIMIT: Duration = Duration::from_secs(120);
 /// After this long, a Docker engine that never answered is taken to have nothing of the berth's.
 const COMPOSE_PATIENCE: u64 = 30 * DAY;
@@ -36,6 +38,7 @@ pub struct Report(pub Vec<String>);
 /// Removes a worktree at someone's request.
 pub fn remove(found: &Berth, discard: bool) -> Result<Report> {
     let project = &found.project;
+    make_room(project);
     project.id()?;
     let removed = Berth::lock(project, &found.record.name).and_then(|_lock| {
         let Some(mut berth) = found.reload()? else { return Ok(Report::default()) };
@@ -49,14 +52,28 @@ pub fn remove(found: &Berth, discard: bool) -> Result<Report> {
             berth.record.resources.retain(|held| !matches!(held, Resource::Teardown { .. }));
             berth.record.resources.push(Resource::Teardown { commands: own });
         }
-        release(&mut berth, How::Quickly)
+        release(&mut berth, How::Quickly).or_else(|error| {
+            let is_gone = berth.record.state != State::Ready && !berth.is_present() && !interrupt::received();
+            if is_gone { Ok(Report(vec![postponed(&error)])) } else { Err(error) }
+        })
     });
     background::start(project, None);
     removed
 }
 
-/// The caller holds the name's lock. An error means that the worktree is still there. Whatever
-/// else fails is reported, and stays recorded for the background pass.
+/// On a full disk, frees the little that it takes to remove a worktree.
+pub fn make_room(project: &Project) {
+    if rustix::fs::statvfs(&project.state).is_ok_and(|disk| disk.f_bavail * disk.f_frsize < ROOM_NEEDED) {
+        let _ = super::sweep::spend_reserve(project);
+    }
+}
+
+fn postponed(error: &anyhow::Error) -> String {
+    format!("{}; the rest is released later", format!("{error:#}").lines().next().unwrap_or_default())
+}
+
+/// The caller holds the name's lock. An error means that the name is not free yet. What fails on
+/// a server is reported, and stays recorded for the background pass.
 pub fn release(berth: &mut Berth, how: How) -> Result<Report> {
     if berth.admin().is_some_and(|admin| admin.is_locked()) {
         let path = berth.record.path.display();
@@ -65,6 +82,7 @@ pub fn release(berth: &mut Berth, how: How) -> Result<Report> {
             format!("run `git worktree unlock {path}`"),
         ));
     }
+    make_room(&berth.project);
     if berth.record.state == State::Ready {
         for resource in &mut berth.record.resources {
             if let Resource::Branch { name, made } = resource {
@@ -73,7 +91,7 @@ pub fn release(berth: &mut Berth, how: How) -> Result<Report> {
             }
         }
         berth.record.state = State::Removing;
-        berth.save().or_else(|_| super::sweep::spend_reserve(&berth.project).and_then(|()| berth.save()))?;
+        berth.save()?;
         fault::point("remove:begun");
     }
     let mut report = Report::default();
@@ -127,10 +145,7 @@ impl Report {
             Ok(_) => {}
             Err(error) => {
                 interrupt::check()?;
-                self.0.push(format!(
-                    "{}; the rest is released later",
-                    format!("{error:#}").lines().next().unwrap_or_default()
-                ));
+                self.0.push(postponed(error));
             }
         }
         Ok(outcome.ok())
@@ -210,13 +225,14 @@ fn release_databases(berth: &Berth, server: &Server, twins: &[String], how: How)
     }
     let owned = servers.owned(server, twins)?;
     let engine = servers.on(server)?;
-    for name in &owned {
-        match how {
-            How::Quickly if name.starts_with(&owner.prefix()) => {}
-            How::Quickly => engine.retire(name, &owner)?,
-            How::Thoroughly | How::Unused => engine.drop(name)?,
-        }
-    }
+    let release = |name: &String| match how {
+        How::Quickly if name.starts_with(&owner.prefix()) => Ok(()),
+        How::Quickly => engine.retire(name, &owner),
+        How::Thoroughly | How::Unused => engine.drop(name),
+    };
+    // One that cannot go holds up no other.
+    let outcomes: Vec<Result<()>> = owned.iter().map(release).collect();
+    outcomes.into_iter().collect::<Result<()>>()?;
     Ok(how == How::Quickly && !owned.is_empty())
 }
 
@@ -237,7 +253,7 @@ fn release_branch(berth: &Berth, name: &str, made: bool) -> Result<Option<String
     if !made && branch::made_for(project, name).is_none_or(|owner| owner != record.name) {
         return Ok(None);
     }
-    let kept = branch::delete_unless_needed(project, name, record.discard)?;
+    let kept = branch::delete_unless_needed(project, name, record.discard.then_some(&record.id))?;
     Ok(kept.map(|own| {
         format!(
             "kept the branch {name}, which has {} of its own; `treeberth new {}` continues it",

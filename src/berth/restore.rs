@@ -53,13 +53,21 @@ fn bring_back(project: &Project, choices: &Choices, entry: &Entry) -> Result<Ber
         );
         return Err(problem(format!("a worktree named `{}` exists", entry.name), fix));
     }
-    let _lock = entry.lock(project)?;
+    let lock = entry.lock(project)?;
+    if Entry::with_id(project, &entry.id)?.is_none() {
+        return Err(problem(
+            format!("`{}` has just left the trash", entry.name),
+            "`treeberth restore` lists the trash",
+        ));
+    }
     let mut berth = Berth::new(project, &entry.name);
+    berth.record.restored_from = Some(entry.id.clone());
     let path = tree::rebase(&entry.path, &entry.main, &project.main).unwrap_or_else(|| entry.path.clone());
     checkout::prepare_place(&mut berth, path, &choices.settings.own.worktree.dir)?;
-    (berth.record.trust, berth.record.made) =
-        (entry.trust, Made { sqlite: Default::default(), ..entry.made.clone() });
     let files = entry.folder(project).join("tree");
+    berth.record.trust = entry.trust;
+    berth.record.made = Made { sqlite: Default::default(), ..entry.made.clone() };
+    berth.record.made.folders.retain(|folder, _| files.join(folder).exists());
     let mut notes = Vec::new();
     match (&entry.vcs, entry.open_admin(project)?) {
         (Some(vcs), _) => {
@@ -70,9 +78,10 @@ fn bring_back(project: &Project, choices: &Choices, entry: &Entry) -> Result<Ber
         (None, admin) => notes.extend(relink(&mut berth, entry, admin)?),
     }
     // From here on the work is in the worktree, so no failure may take that away again.
-    berth.become_ready()?;
     fault::point("restore:placed");
     entry.delete(project)?;
+    drop(lock);
+    berth.become_ready()?;
     if let Err(error) = setup::refresh(&mut berth, choices) {
         notes.push(format!(
             "the work is back, but setting up failed; run `treeberth setup` there once it is fixed: {error:#}"
@@ -80,6 +89,20 @@ fn bring_back(project: &Project, choices: &Choices, entry: &Entry) -> Result<Ber
     }
     berth.record.notes.extend(notes);
     Ok(berth)
+}
+
+/// After a restore was cut short with the files in place, moves the rest of their entry after
+/// them, so that the work is whole in one place.
+pub(super) fn finish_cut_short(berth: &Berth) -> Result<()> {
+    let (project, record) = (&berth.project, &berth.record);
+    let id = record.restored_from.as_ref().filter(|_| record.state == State::Creating && berth.is_present());
+    let Some(entry) = id.map(|id| Entry::with_id(project, id)).transpose()?.flatten() else { return Ok(()) };
+    let _lock = entry.lock(project)?;
+    let admin = Admin(entry.folder(project).join("admin"));
+    if let Some(place) = berth.admin_place().filter(|_| admin.0.exists()) {
+        admin.publish(&place.0, project.common()?)?;
+    }
+    entry.delete(project)
 }
 
 /// Makes the files a git worktree again. Gives a note if it could not go back on its branch.
@@ -91,8 +114,11 @@ fn relink(berth: &mut Berth, entry: &Entry, admin: Option<Admin>) -> Result<Opti
         None => rebuild_admin(&project, entry)?,
     };
     if !files.exists() {
-        fs_err::create_dir(&files)?;
-        Git::split(&admin.0, &files).run(&["checkout-index", "--all"])?;
+        let fresh = folder.join("copy");
+        tree::remove(&fresh)?;
+        fs_err::create_dir(&fresh)?;
+        Git::split(&admin.0, &fresh).run(&["checkout-index", "--all"])?;
+        fs_err::rename(fresh, &files)?;
     }
     let is_free = |name: &String| !common.join("worktrees").join(name).exists();
     let name = entry.admin.clone().filter(is_free).unwrap_or_else(|| berth.record.id.clone());

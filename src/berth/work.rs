@@ -2,7 +2,7 @@
 //! Whatever cannot be told is work.
 
 use super::Berth;
-use super::record::{Made, Resource};
+use super::record::Made;
 use crate::config::Config;
 use crate::database::sqlite;
 use crate::steps::recipe;
@@ -11,6 +11,7 @@ use crate::sys::{count, hash, ignores};
 use crate::vcs::admin::Admin;
 use crate::vcs::status::{self, Change};
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -25,12 +26,18 @@ const BUILD_ENDINGS: [&str; 7] = [
     "tmp/local_secret.txt",
 ];
 
-#[derive(Default)]
+#[derive(Serialize, Deserialize, Default, Clone)]
 pub struct Findings {
     /// What there is to lose, in a few words. `None` if nothing.
     pub work: Option<String>,
     /// Folders that hold none of it.
     pub disposable: Vec<PathBuf>,
+}
+
+impl Findings {
+    pub fn unknown() -> Self {
+        Self { work: Some("files that could not be checked".to_owned()), disposable: Vec::new() }
+    }
 }
 
 fn changed_at(metadata: &Metadata) -> u64 {
@@ -44,7 +51,9 @@ pub fn note_made(berth: &mut Berth, config: &Config, paths: &[PathBuf], pristine
     for path in paths {
         let Ok(metadata) = worktree.join(path).symlink_metadata() else { continue };
         if metadata.is_dir() {
-            made.folders.insert(path.clone(), time);
+            // A later time would make ours whatever someone has put there since the first.
+            let noted = made.folders.entry(path.clone()).or_insert(time);
+            *noted = if pristine { time } else { *noted };
         } else if sqlite::is_database(&worktree.join(path)) && pristine {
             made.sqlite.insert(path.clone());
         } else if pristine
@@ -71,21 +80,29 @@ pub fn note_made(berth: &mut Berth, config: &Config, paths: &[PathBuf], pristine
     berth.project.exclude(worktree, outputs)
 }
 
+/// For a folder that the project ignores by name. One that is a repository, as for a site's pages, is not.
+fn is_build_folder(path: &Path) -> bool {
+    path.file_name().is_some_and(ignores::is_generated_folder)
+        && path.is_dir()
+        && !tree::exists(&path.join(".git"))
+}
+
 impl Made {
     /// Whether `path` is known, by its name or its place, to be nobody's work.
     fn is_disposable(&self, path: &Path, change: Change) -> bool {
         let (name, text) = (path.file_name().unwrap_or_default(), path.to_string_lossy());
         let database =
             ["-wal", "-shm", "-journal"].iter().find_map(|ending| text.strip_suffix(ending)).unwrap_or(&text);
-        let is_built = ignores::is_generated_folder(name)
+        let is_built = ignores::is_dependency_folder(name)
             || ignores::is_noise(path)
             || BUILD_ENDINGS.iter().any(|it| text.ends_with(it));
         change == Change::Ignored && is_built
             || change != Change::Edited && self.sqlite.contains(Path::new(database))
     }
 
-    fn is_unchanged(&self, root: &Path, path: &Path, metadata: &Metadata) -> bool {
-        let made_at = path.ancestors().find_map(|folder| self.folders.get(folder));
+    fn is_unchanged(&self, root: &Path, path: &Path, change: Change, metadata: &Metadata) -> bool {
+        let unlisted = self.ignored_until.as_ref().filter(|_| change == Change::Ignored);
+        let made_at = path.ancestors().find_map(|folder| self.folders.get(folder)).or(unlisted);
         self.links.iter().any(|link| link == path) && metadata.is_symlink()
             || made_at.is_some_and(|time| changed_at(metadata) <= *time)
             || self
@@ -96,15 +113,19 @@ impl Made {
 
     /// Whether anything at or below `path` is someone's.
     fn holds_work(&self, root: &Path, path: &Path, change: Change) -> bool {
-        if change == Change::Staged || self.is_disposable(path, change) {
-            return change == Change::Staged;
+        if change == Change::Staged {
+            return true;
+        }
+        if self.is_disposable(path, change) || change == Change::Ignored && is_build_folder(&root.join(path))
+        {
+            return false;
         }
         let found = tree::gather(&root.join(path), |inside, metadata| {
             let path = tree::join(path, inside);
             Ok(match metadata.is_dir() {
                 _ if self.is_disposable(&path, change) => Visit::Skip,
                 true => Visit::Enter,
-                false if self.is_unchanged(root, &path, metadata) => Visit::Skip,
+                false if self.is_unchanged(root, &path, change, metadata) => Visit::Skip,
                 false => Visit::Take(()),
             })
         });
@@ -113,12 +134,7 @@ impl Made {
     }
 
     pub fn sort(&self, root: &Path, changes: Result<Vec<(Change, PathBuf)>>) -> Findings {
-        let Ok(changes) = changes else {
-            return Findings {
-                work: Some("files that could not be checked".to_owned()),
-                disposable: Vec::new(),
-            };
-        };
+        let Ok(changes) = changes else { return Findings::unknown() };
         let (work, rest): (Vec<_>, Vec<_>) =
             changes.into_iter().partition(|(change, path)| self.holds_work(root, path, *change));
         let more = |others: usize| {
@@ -149,13 +165,12 @@ impl Made {
 impl Berth {
     /// The uncommitted work in a worktree that is present.
     pub(super) fn findings(&self) -> Findings {
-        let (root, made) = (&self.record.path, &self.record.made);
-        let vcs = self
-            .record
-            .resources
-            .iter()
-            .find_map(|held| if let Resource::Copy { vcs } = held { Some(vcs) } else { None });
-        match (vcs, self.admin()) {
+        self.findings_against(&self.record.made)
+    }
+
+    pub(super) fn findings_against(&self, made: &Made) -> Findings {
+        let root = &self.record.path;
+        match (self.record.vcs(), self.admin()) {
             (Some(vcs), _) => {
                 // These systems list what is in an ignored folder file by file, and do not say that it is ignored.
                 let classify = |path: PathBuf| match path
@@ -173,7 +188,7 @@ impl Berth {
                 )
             }
             (None, Some(admin)) => made.in_git(&admin, root),
-            (None, None) => made.sort(root, Err(anyhow::anyhow!("git has forgotten this worktree"))),
+            (None, None) => Findings::unknown(),
         }
     }
 }

@@ -1,6 +1,6 @@
 use crate::berth::background::{self, Job};
 use crate::berth::reclaim::{self, Scope};
-use crate::berth::warm;
+use crate::berth::{release, warm};
 use crate::sys::progress;
 use anyhow::Result;
 
@@ -19,6 +19,7 @@ pub fn run(args: &Args) -> Result<()> {
     if !project.is_in_use() {
         return Ok(());
     }
+    release::make_room(&project);
     project.id()?;
     let tidying = Job::Tidy.lock(&project)?;
     for verdict in reclaim::reclaim(&project, Scope::Idle, args.dry_run) {

@@ -12,15 +12,13 @@ const MADE_FOR: &str = "treeberth: made for ";
 
 pub fn create(project: &Project, branch: &str, commit: &str, name: &str) -> Result<()> {
     let message = format!("{MADE_FOR}{name}");
-    project.git().sheltered().run(&[
-        "update-ref",
-        "--create-reflog",
-        "-m",
-        &message,
-        &heads(branch),
-        commit,
-        "",
-    ])
+    update_ref(&project.git(), &["--create-reflog", "-m", &message, &heads(branch), commit, ""])
+}
+
+/// Waits for other gits' locks, and leaves none of its own if we are killed.
+pub(super) fn update_ref(git: &Git, args: &[&str]) -> Result<()> {
+    let git = git.sheltered().set("core.packedRefsTimeout", "10000").set("core.filesRefLockTimeout", "2000");
+    git.run(&[&["update-ref"], args].concat())
 }
 
 /// The worktree name that treeberth made `branch` for, if it did.
@@ -51,9 +49,9 @@ pub fn own_commits(git: &Git, tip: &str, branch: Option<&str>) -> Result<usize> 
     Ok(git.text(&[&["rev-list", "--count", tip], &others[..]].concat())?.parse()?)
 }
 
-/// Deletes `branch`, unless it is checked out, or has commits of its own and `force` is false.
+/// Deletes `branch`, unless it is checked out, or has commits of its own that the pin `trashed` does not keep.
 /// Gives the number of those commits if it is kept for them.
-pub fn delete_unless_needed(project: &Project, branch: &str, force: bool) -> Result<Option<usize>> {
+pub fn delete_unless_needed(project: &Project, branch: &str, trashed: Option<&str>) -> Result<Option<usize>> {
     let (git, common) = (project.git(), project.common()?);
     // Two branches at one commit must not each count on the other.
     let _lock = project.lock("branches", "another removal")?;
@@ -61,15 +59,11 @@ pub fn delete_unless_needed(project: &Project, branch: &str, force: bool) -> Res
     if admin::holder_of(branch, common, &project.main).is_some() {
         return Ok(None);
     }
-    if !force && let own @ 1.. = own_commits(&git, &tip, Some(branch))? {
+    let is_in_trash = trashed.is_some_and(|id| super::pin::holds(&git, id, &tip));
+    if !is_in_trash && let own @ 1.. = own_commits(&git, &tip, Some(branch))? {
         return Ok(Some(own));
     }
-    git.sheltered().set("core.packedRefsTimeout", "10000").run(&[
-        "update-ref",
-        "-d",
-        &heads(branch),
-        &tip,
-    ])?;
+    update_ref(&git, &["-d", &heads(branch), &tip])?;
     let section = format!("[branch \"{branch}\"]");
     if std::fs::read_to_string(common.join("config")).is_ok_and(|config| config.contains(&section)) {
         git.sheltered().run(&["config", "--remove-section", &format!("branch.{branch}")])?;
@@ -81,10 +75,6 @@ pub fn delete_unless_needed(project: &Project, branch: &str, force: bool) -> Res
 pub fn settle(project: &Project, branch: &str) -> Result<()> {
     let lock = project.common()?.join(heads(branch) + ".lock");
     let patience = std::time::Duration::from_secs(2);
-    if !crate::sys::wait_until(patience, || Ok(!lock.exists() || store::seconds_since_write(&lock) > 2))?
-        || lock.exists()
-    {
-        tree::remove(&lock)?;
-    }
-    Ok(())
+    crate::sys::wait_until(patience, || Ok(store::seconds_since_write(&lock) > patience.as_secs()))?;
+    tree::remove(&lock)
 }

@@ -3,6 +3,7 @@
 //! Only objects that git already had are pinned: no file is added, so no secret is.
 
 use super::admin::Admin;
+use super::branch;
 use super::git::{self, Git};
 use crate::sys::tree::{self, Visit};
 use anyhow::Result;
@@ -12,29 +13,41 @@ use std::collections::BTreeSet;
 const SOURCES: [&str; 7] =
     ["logs", "refs", "rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "MERGE_AUTOSTASH"];
 
-pub fn reference(id: &str) -> String {
+fn reference(id: &str) -> String {
     format!("refs/treeberth/trash/{id}")
 }
 
 /// Pins the index of `admin`, every commit that it names, and `also`.
 pub fn create(admin: &Admin, id: &str, also: Option<&str>) -> Result<()> {
-    let git = admin.git().anonymous();
+    let git = admin.git();
     let mut names = mentioned_ids(admin)?;
     names.insert("HEAD".to_owned());
     names.extend(also.map(str::to_owned));
+    write(&git, id, &index_tree(admin, &git)?, &names)
+}
+
+/// For a worktree whose own folder in git's is lost or damaged.
+pub fn create_for_commits(git: &Git, id: &str, commits: &[&str]) -> Result<()> {
+    let empty_tree = git.input("").text(&["mktree"])?;
+    write(git, id, &empty_tree, &commits.iter().map(|it| it.to_string()).collect())
+}
+
+/// The pin is a commit of `tree`, whose parents are those of `names` that are commits.
+fn write(git: &Git, id: &str, tree: &str, names: &BTreeSet<String>) -> Result<()> {
     let names: Vec<String> = names.iter().map(|name| format!("{name}^{{commit}}")).collect();
     let parents: BTreeSet<String> = git.resolve(&names)?.into_iter().flatten().collect();
     // Parents go through stdin, since a long reflog would not fit on a command line.
-    let mut commit = format!("tree {}\n", index_tree(admin, &git)?);
+    let mut commit = format!("tree {tree}\n");
     commit.extend(parents.iter().map(|parent| format!("parent {parent}\n")));
     let who = format!("treeberth <treeberth> {} +0000", crate::sys::now());
     commit += &format!("author {who}\ncommitter {who}\n\nA removed worktree's index and commits\n");
     let commit = git.input(commit).text(&["hash-object", "-t", "commit", "-w", "--stdin"])?;
-    set(&git, id, &commit)
+    branch::update_ref(git, &[&reference(id), &commit])
 }
 
-pub fn set(git: &Git, id: &str, commit: &str) -> Result<()> {
-    git.sheltered().run(&["update-ref", &reference(id), commit])
+/// Whether the pin keeps `commit`.
+pub fn holds(git: &Git, id: &str, commit: &str) -> bool {
+    git.run(&["merge-base", "--is-ancestor", commit, &reference(id)]).is_ok()
 }
 
 fn mentioned_ids(admin: &Admin) -> Result<BTreeSet<String>> {
@@ -77,9 +90,9 @@ fn index_tree(admin: &Admin, git: &Git) -> Result<String> {
 
 /// How many of the pinned commits nothing else has.
 pub fn own_commits(git: &Git, id: &str) -> Result<usize> {
-    super::branch::own_commits(git, &format!("{}^@", reference(id)), None)
+    branch::own_commits(git, &format!("{}^@", reference(id)), None)
 }
 
 pub fn delete(git: &Git, id: &str) -> Result<()> {
-    git.sheltered().set("core.packedRefsTimeout", "10000").run(&["update-ref", "-d", &reference(id)])
+    branch::update_ref(git, &["-d", &reference(id)])
 }

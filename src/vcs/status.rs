@@ -3,7 +3,8 @@
 use super::admin::Admin;
 use super::git::{self, Git};
 use super::{branch, submodule};
-use crate::sys::{hash, tree};
+use crate::sys::tree::Visit;
+use crate::sys::{hash, store, tree};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,12 @@ pub enum Change {
 
 /// Changed paths. A wholly untracked or ignored folder stands for all in it.
 pub fn changes(admin: &Admin, tree: &Path, with_ignored: bool) -> Result<Vec<(Change, PathBuf)>> {
-    let settings =
-        [("core.untrackedCache", "false"), ("core.checkStat", "default"), ("core.trustctime", "true")];
+    let settings = [
+        ("core.untrackedCache", "false"),
+        ("core.checkStat", "default"),
+        ("core.trustctime", "true"),
+        ("core.ignoreCase", "false"),
+    ];
     let git = settings.iter().fold(Git::split(&admin.0, tree), |git, (key, value)| git.set(key, value));
     let ignored = if with_ignored { "--ignored=matching" } else { "--ignored=no" };
     let listing = git.bytes(&[
@@ -46,17 +51,26 @@ pub fn changes(admin: &Admin, tree: &Path, with_ignored: bool) -> Result<Vec<(Ch
 /// Like [`changes`], with the files that git was told not to look at, and what submodules ignore.
 pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
     let mut found = changes(admin, tree, true)?;
-    let flags = Git::split(&admin.0, tree)
-        .set("sparse.expectFilesOutsideOfPatterns", "true")
-        .bytes(&["ls-files", "-v", "-z"])?;
-    let unwatched = git::fields(&flags).filter(|field| field[0].is_ascii_lowercase() || field[0] == b'S');
-    let unwatched = unwatched.filter_map(|field| field.get(2..)).map(git::path);
-    found.extend(
-        unwatched.filter(|path| tree::exists(&tree.join(path))).map(|path| (Change::Edited, path.to_owned())),
-    );
-    for path in submodule::checked_out(tree)? {
+    let submodules = submodule::checked_out(tree)?;
+    let git = Git::split(&admin.0, tree).set("sparse.expectFilesOutsideOfPatterns", "true");
+    for entry in git::fields(&git.bytes(&["ls-files", "-v", "--stage", "-z"])?) {
+        // A flag, the mode, the object and the stage, then a tab and the path.
+        let Some(tab) = memchr::memchr(b'\t', entry) else { continue };
+        let (flag, path) = (entry[0], git::path(&entry[tab + 1..]));
+        let is_unwatched = (flag.is_ascii_lowercase() || flag == b'S') && tree::exists(&tree.join(path));
+        // A nested repository that was added whole, or files where a submodule is not checked out.
+        let is_stray_link = entry[1..].starts_with(b" 160000")
+            && !submodules.iter().any(|it| it == path)
+            && !store::list(&tree.join(path)).is_empty();
+        if is_unwatched || is_stray_link {
+            found.push((Change::Edited, path.to_owned()));
+        }
+    }
+    found.extend(clones_with_commits(admin)?);
+    for path in submodules {
         let inner = Admin::of(&tree.join(&path)).context("a submodule is cut off from its repository")?;
-        if has_unshared_commits(&inner)? || inner.unfinished().is_some() {
+        let is_embedded = !inner.0.starts_with(&admin.0);
+        if is_embedded && has_unshared_commits(&inner.0)? || inner.unfinished().is_some() {
             found.push((Change::Staged, path.clone()));
         }
         found.extend(
@@ -68,25 +82,47 @@ pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>>
     Ok(found)
 }
 
-/// What is staged in a checkout whose files have gone.
-pub fn staged(admin: &Admin) -> Result<Vec<(Change, PathBuf)>> {
+/// What a checkout whose files have gone still holds.
+pub fn without_files(admin: &Admin) -> Result<Vec<(Change, PathBuf)>> {
     let listing = admin.git().bytes(&["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"])?;
-    Ok(git::fields(&listing).map(|path| (Change::Staged, git::path(path).to_owned())).collect())
+    let staged = git::fields(&listing).map(|path| (Change::Staged, git::path(path).to_owned()));
+    Ok(staged.chain(clones_with_commits(admin)?).collect())
+}
+
+/// The submodules, checked out or not, whose clones in `admin` have commits of their own.
+fn clones_with_commits(admin: &Admin) -> Result<Vec<(Change, PathBuf)>> {
+    let modules = admin.0.join("modules");
+    if !modules.is_dir() {
+        return Ok(Vec::new());
+    }
+    let is_clone = |path: &Path| path.join("HEAD").is_file() && path.join("objects").is_dir();
+    let clones = tree::gather(&modules, |name, _| {
+        let path = modules.join(name);
+        Ok(match path.parent().is_some_and(is_clone) {
+            true if !name.ends_with("modules") => Visit::Skip,
+            _ if is_clone(&path) => Visit::TakeAndEnter(name.to_owned()),
+            _ => Visit::Enter,
+        })
+    })?;
+    let mut found = Vec::new();
+    for name in clones {
+        if has_unshared_commits(&modules.join(&name))? {
+            found.push((Change::Staged, name));
+        }
+    }
+    Ok(found)
 }
 
 /// Whether anything was committed or stashed in a submodule's clone that its remote lacks.
-fn has_unshared_commits(clone: &Admin) -> Result<bool> {
-    let made_here = clone.git().text(&["reflog", "show", "--all", "--format=%H %gs"])?;
-    let made_here = made_here.lines().filter_map(|line| line.split_once(' '));
-    let tips: Vec<&str> = made_here
-        .filter(|(_, how)| !how.starts_with("clone:") && !how.starts_with("checkout:"))
-        .map(|(id, _)| id)
-        .collect();
-    Ok(!clone
-        .git()
-        .input(tips.join("\n"))
-        .text(&["rev-list", "-1", "--stdin", "--not", "--remotes"])?
-        .is_empty())
+fn has_unshared_commits(clone: &Path) -> Result<bool> {
+    // The clone names its checkout, which may be gone. These commands need none.
+    let git = Git::split(clone, clone);
+    let reflog = git.text(&["reflog", "show", "--all", "--format=%H %gs"])?;
+    let entries = reflog.lines().filter_map(|line| line.split_once(' '));
+    let made_here =
+        entries.filter(|(_, how)| !["clone:", "checkout:", "fetch"].iter().any(|it| how.starts_with(it)));
+    let tips: String = made_here.map(|(id, _)| format!("{id}\n")).collect();
+    Ok(!git.input(tips).text(&["rev-list", "-1", "--stdin", "--branches", "--not", "--remotes"])?.is_empty())
 }
 
 /// How many commits HEAD is ahead of `base`, and behind it.
