@@ -1,0 +1,179 @@
+//! SIGKILL at every boundary and at random moments, each followed by recovery and an audit.
+
+use super::helpers::*;
+use crate::support::{Cmd, World};
+use std::time::Instant;
+
+fn assert_has(points: &[String], wanted: &[&str]) {
+    assert!(wanted.iter().all(|it| points.iter().any(|point| point == it)), "{points:?}");
+}
+
+/// `prepare` brings the cache to the same state before each create.
+fn kill_create_everywhere(world: &World, expected: &[&str], prepare: impl Fn()) {
+    prepare();
+    let points = points(world, world.create_hook("a"));
+    assert_has(&points, expected);
+    world.remove(&place(world, "a"));
+    for (number, point) in points.iter().enumerate() {
+        println!("killed at {point}");
+        prepare();
+        kill_at(point, world.create_hook("a"));
+        // Recovery is by `gc` and by the next create, in turn.
+        if number % 2 == 0 {
+            gc(world);
+            audit_all(world);
+        }
+        let path = world.create("a");
+        assert_ready(world, &path);
+        world.remove(&path);
+        audit_all(world);
+    }
+}
+
+#[test]
+fn a_create_that_builds_is_recovered_after_a_kill_at_any_boundary() {
+    let world = full_world();
+    kill_create_everywhere(&world, &["checkout:placed", "port:claimed", "step:ran", "create:ready"], || {
+        world.treeberth(&["gc", "--all"]).ok();
+    });
+    world.treeberth(&["gc", "--all"]).ok();
+    assert_eq!(world.pg().databases(), ["shop_dev"]);
+}
+
+#[test]
+fn a_create_from_spares_is_recovered_after_a_kill_at_any_boundary() {
+    let mut world = full_world();
+    // Little room, or the pool would grow to this burst of creates.
+    world.variables.insert("TREEBERTH_CACHE__SPARES".into(), "1".into());
+    world.variables.insert("TREEBERTH_CACHE__MAX_SIZE".into(), "20MB".into());
+    kill_create_everywhere(&world, &["cache:taken", "database:named"], || {
+        world.treeberth(&["warm"]).ok();
+        world.settle();
+    });
+}
+
+#[test]
+fn a_removal_killed_at_any_boundary_is_finished_and_keeps_the_work() {
+    let world = full_world();
+    let path = world.create("a");
+    world.sh(&path, MIXED_WORK);
+    let before = fingerprint(&world, &path);
+    let points = points(&world, world.remove_hook(&path));
+    assert_has(&points, &["remove:begun", "released:databases", "trash:files", "remove:released"]);
+    for point in &points {
+        println!("killed at {point}");
+        restore(&world, "a");
+        world.settle();
+        assert_eq!(fingerprint(&world, &path), before);
+        kill_at(point, world.remove_hook(&path));
+        prune(&world);
+        gc(&world);
+        world.audit();
+        assert_eq!(trash(&world), ["a"]);
+    }
+    assert_eq!(fingerprint(&world, &restore(&world, "a")), before);
+}
+
+#[test]
+fn a_name_can_be_created_again_after_its_removal_was_killed_at_any_boundary() {
+    let world = full_world();
+    let path = world.create("a");
+    for point in points(&world, world.remove_hook(&path)) {
+        println!("killed at {point}");
+        assert_ready(&world, &world.create("a"));
+        world.settle();
+        kill_at(&point, world.remove_hook(&path));
+    }
+    gc(&world);
+    audit_all(&world);
+}
+
+#[test]
+fn a_restore_killed_at_any_boundary_keeps_the_work_whole() {
+    let world = full_world();
+    let path = world.create("a");
+    world.sh(&path, MIXED_WORK);
+    let before = fingerprint(&world, &path);
+    world.remove(&path);
+    world.settle();
+    let points = points(&world, world.treeberth(&["restore", "a"]));
+    assert_has(&points, &["checkout:placed", "trash:spent", "restore:placed"]);
+    for point in &points {
+        println!("killed at {point}");
+        world.remove(&path);
+        world.audit();
+        assert_eq!(trash(&world), ["a"]);
+        kill_at(point, world.treeberth(&["restore", "a"]));
+        prune(&world);
+        gc(&world);
+        if !path.exists() {
+            restore(&world, "a");
+        }
+        assert_eq!(fingerprint(&world, &path), before);
+        assert_eq!(trash(&world), [""; 0]);
+        assert_eq!(world.sh(&world.main, "git for-each-ref refs/treeberth/trash"), "");
+    }
+}
+
+#[test]
+fn work_done_after_a_kill_is_kept_too() {
+    let world = plain_world();
+    let path = place(&world, "a");
+    kill_at("files:written", world.create_hook("a"));
+    world.sh(&path, "echo first > first");
+    gc(&world);
+    assert!(restore(&world, "a").join("first").exists());
+
+    world.settle();
+    kill_at("trash:described", world.remove_hook(&path));
+    world.sh(&path, MIXED_WORK);
+    let before = fingerprint(&world, &path);
+    gc(&world);
+    prune(&world);
+    assert_eq!(fingerprint(&world, &restore(&world, "a")), before);
+}
+
+/// Kills the command's group once `share` of the time that it usually takes has passed. False if it had ended.
+fn kill_part_way(command: Cmd, usual: std::time::Duration, share: f64) -> bool {
+    let mut running = Running(command.spawn());
+    std::thread::sleep(usual.mul_f64(share));
+    running.signal(rustix::process::Signal::KILL);
+    running.0.wait().unwrap().code().is_none()
+}
+
+#[test]
+fn kills_at_random_moments_leave_nothing_behind() {
+    let (world, mut random) = (full_world(), fastrand::Rng::with_seed(3));
+    let path = world.create("a");
+    world.remove(&path);
+    let (mut kills, mut usual) = (0, [None, None]);
+    while kills < rounds(12, 200) {
+        let (removes, share) = (random.bool(), random.f64());
+        println!("kill {kills}: removing {removes}, at {share}");
+        let command = || if removes { world.remove_hook(&path) } else { world.create_hook("a") };
+        let holds_work = removes && random.bool();
+        if removes {
+            assert_ready(&world, &world.create("a"));
+        }
+        if holds_work {
+            world.sh(&path, "echo work > work && git add work");
+        }
+        world.settle();
+        let (start, usual) = (Instant::now(), &mut usual[usize::from(removes)]);
+        match *usual {
+            Some(time) if kill_part_way(command(), time, share) => kills += 1,
+            // It was quicker this time, so measure it again.
+            Some(_) => *usual = None,
+            None => *usual = Some(command().ok()).map(|_| start.elapsed()),
+        }
+        if holds_work {
+            world.remove(&path);
+            assert_eq!(world.sh(&restore(&world, "a"), "git show :work && git reset -q --hard"), "work");
+            world.remove(&path);
+        }
+        // A git that the kill spared may be at work in it for a moment more.
+        crate::support::eventually("stray processes to end", || world.processes(|_| true).is_empty());
+        gc(&world);
+        audit_all(&world);
+    }
+}
