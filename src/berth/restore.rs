@@ -8,8 +8,8 @@ use super::{Berth, background, checkout, setup};
 use crate::project::Project;
 use crate::sys::{fault, problem, tree};
 use crate::vcs::admin::{self, Admin};
-use crate::vcs::branch;
 use crate::vcs::git::{Git, heads};
+use crate::vcs::{base, branch};
 use anyhow::Result;
 
 /// `wanted` is a name, for its newest entry, or an entry's id.
@@ -109,10 +109,7 @@ pub(super) fn finish_cut_short(berth: &Berth) -> Result<()> {
 fn relink(berth: &mut Berth, entry: &Entry, admin: Option<Admin>) -> Result<Option<String>> {
     let (project, folder) = (berth.project.clone(), entry.folder(&berth.project));
     let (git, common, files) = (project.git(), project.common()?, folder.join("tree"));
-    let admin = match admin.filter(|admin| admin.git().commit_of("HEAD").is_ok()) {
-        Some(admin) => admin,
-        None => rebuild_admin(&project, entry)?,
-    };
+    let admin = mend(&project, entry, admin)?;
     if !files.exists() {
         let fresh = folder.join("copy");
         tree::remove(&fresh)?;
@@ -145,18 +142,24 @@ fn relink(berth: &mut Berth, entry: &Entry, admin: Option<Admin>) -> Result<Opti
     Ok(note)
 }
 
-/// For files whose git folder was lost: they become changes against the last known commit.
-fn rebuild_admin(project: &Project, entry: &Entry) -> Result<Admin> {
-    let (place, git) = (entry.folder(project).join("admin"), project.git());
-    let usual = format!(
-        "{}{}",
-        Choices::load(project)?.settings.own.worktree.branch_prefix,
-        entry.name.replace('/', "+")
-    );
-    let known = entry.head.iter().cloned().chain([heads(&usual), "HEAD".to_owned()]).collect::<Vec<_>>();
-    let commit = git.resolve(&known)?.into_iter().flatten().next().ok_or_else(crate::vcs::base::no_commit)?;
-    project.discard(&place)?;
-    let admin = Admin::create(&place, project.common()?, &commit)?;
-    admin.git().run(&["read-tree", &commit])?;
+/// Where git's folder or its index was lost or damaged, the files become changes against the last
+/// known commit.
+fn mend(project: &Project, entry: &Entry, admin: Option<Admin>) -> Result<Admin> {
+    let admin = match admin.filter(|admin| matches!(admin.git().commit_of("HEAD"), Ok(Some(_)))) {
+        Some(admin) => admin,
+        None => {
+            let known: Vec<&str> = entry.head.as_deref().into_iter().chain(["HEAD"]).collect();
+            let commit = project.git().resolve(&known)?.into_iter().flatten().next();
+            let place = entry.folder(project).join("admin");
+            Admin::create(&place, project.common()?, &commit.ok_or_else(base::no_commit)?)?
+        }
+    };
+    let index = admin.0.join("index");
+    let is_readable =
+        || admin.git().output(&["ls-files", "--unmerged"]).map(|it| it.status.code() != Some(128));
+    if !index.exists() || !is_readable()? {
+        let _ = std::fs::rename(&index, index.with_extension("damaged"));
+        admin.git().run(&["read-tree", "HEAD"])?;
+    }
     Ok(admin)
 }

@@ -158,6 +158,9 @@ fn describe_checkout(berth: &Berth, admin: &Admin, entry: &mut Entry) {
         _ => (None, branch_of(berth)),
     };
     entry.on_branch = admin.branch();
+    if entry.head.is_none() {
+        (entry.on_branch, entry.head) = entry.branch.clone().unzip();
+    }
     let is_untouched = record.index_stamp.is_some()
         && record::index_stamp(admin) == record.index_stamp
         && entry.on_branch.as_deref() == berth.branch()

@@ -51,11 +51,9 @@ fn each_kind_of_uncommitted_work_survives() {
 
 #[test]
 fn nested_repositories_survive() {
-    for (folder, then) in [
-        ("inner", ""),
-        ("dist", ""),
-        ("inner", "git add inner && git commit -qm link && git push -q origin HEAD"),
-    ] {
+    for (folder, then) in
+        [("inner", ""), ("dist", ""), ("inner", "git add inner && git commit -qm link && git branch merged")]
+    {
         let world = survives(
             &format!("git init -q {folder} && git -C {folder} commit -q --allow-empty -m only; {then}"),
             &[],
