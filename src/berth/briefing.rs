@@ -4,6 +4,7 @@ use super::Berth;
 use super::record::Trust;
 use crate::database::url::Kind;
 use crate::vcs::base;
+use crate::vcs::git::heads;
 
 /// What the berth has.
 pub fn facts(berth: &Berth) -> Vec<String> {
@@ -27,7 +28,8 @@ pub fn cautions(berth: &Berth) -> Vec<String> {
     let record = &berth.record;
     let withheld = "this is a pull request, so none of its code has run and it may not be set up; once the user has reviewed it, `treeberth setup` runs the steps";
     let base = record.base.as_ref().filter(|_| record.trust == Trust::Own);
-    let shortfall = base.and_then(|base| base::shortfall(&berth.project, &record.path, base));
+    let shortfall =
+        base.and_then(|base| base::shortfall(&berth.project, &record.path, &[base, &heads(berth.branch()?)]));
     (record.trust == Trust::Withheld)
         .then(|| withheld.to_owned())
         .into_iter()

@@ -7,8 +7,9 @@ use crate::config::Vcs;
 use crate::steps::pool::Pool;
 use crate::sys::{fault, problem, store, tree};
 use crate::vcs::admin::Admin;
-use crate::vcs::branch;
 use crate::vcs::checkout::Checkout;
+use crate::vcs::git::heads;
+use crate::vcs::{branch, submodule};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +23,18 @@ impl Berth {
 /// Checks that nothing is at `path`, and makes its parent, unseen by the main checkout's git.
 pub fn prepare_place(berth: &mut Berth, path: PathBuf, worktrees: &Path) -> Result<()> {
     let project = &berth.project;
+    if path.to_str().is_none_or(|text| text.contains(['\n', '\r'])) {
+        return Err(problem(format!("{path:?} has a line break, or is not UTF-8"), "choose another path"));
+    }
+    // It would be deleted along with the folder around it.
+    let is_another_worktree = |folder: &&Path| {
+        !project.main.starts_with(folder) && Berth::at(project, folder).is_ok_and(|it| it.is_some())
+    };
+    let mut around = path.ancestors().skip(1).filter(|folder| folder.join(".git").is_file());
+    if let Some(outer) = around.find(is_another_worktree) {
+        let cause = format!("{} is inside the worktree {}", path.display(), outer.display());
+        return Err(problem(cause, "choose a path outside it"));
+    }
     let is_empty_folder =
         !path.is_symlink() && path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     if tree::exists(&path) && !is_empty_folder {
@@ -30,7 +43,8 @@ pub fn prepare_place(berth: &mut Berth, path: PathBuf, worktrees: &Path) -> Resu
             "move it away, or choose another name",
         ));
     }
-    fs_err::create_dir_all(store::parent(&path)?)?;
+    fs_err::create_dir_all(store::parent(&path)?)
+        .map_err(|error| problem(error, "choose a place that you can write to"))?;
     if let Ok(inside) = path.strip_prefix(&project.main) {
         let worktrees: PathBuf = worktrees.components().collect();
         project.exclude(
@@ -44,7 +58,7 @@ pub fn prepare_place(berth: &mut Berth, path: PathBuf, worktrees: &Path) -> Resu
 
 pub fn add_git(berth: &mut Berth, start: &Start, sparse: &[String]) -> Result<()> {
     // The id in its name keeps it from ever being another worktree's.
-    let folder = super::name::from_folder(store::file_name(&berth.record.path)).replace('.', "_");
+    let folder = super::name::from_folder(store::file_name(&berth.record.path)).replace(['.', '/'], "_");
     let admin = format!("{folder}-{}", &berth.record.id[..6]);
     (berth.record.base, berth.record.trust) = (Some(start.commit.clone()), start.trust);
     berth
@@ -68,6 +82,12 @@ pub fn add_git(berth: &mut Berth, start: &Start, sparse: &[String]) -> Result<()
         )
     })?;
     filled?;
+    if start.tracks_origin {
+        let _lock = project.lock("git-config", "another change of git's configuration")?;
+        for (key, value) in [("remote", "origin".to_owned()), ("merge", heads(&start.branch))] {
+            project.git().sheltered().run(&["config", &format!("branch.{}.{key}", start.branch), &value])?;
+        }
+    }
     fault::point("checkout:staged");
     staged.admin().switch(&start.branch)?;
     publish(berth, &staged.admin(), &staged.tree())?;
@@ -81,9 +101,9 @@ pub fn publish(berth: &mut Berth, admin: &Admin, files: &Path) -> Result<()> {
     admin.set_mark(&berth.key())?;
     admin.link(&place.0, files, &berth.record.path)?;
     move_in(berth, files)?;
-    admin.publish(&place.0, berth.project.common()?)?;
+    let published = admin.publish(&place.0, berth.project.common()?)?;
     fault::point("checkout:listed");
-    Ok(())
+    submodule::relink(&published, &berth.record.path)
 }
 
 pub fn move_in(berth: &mut Berth, files: &Path) -> Result<()> {

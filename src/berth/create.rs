@@ -1,7 +1,7 @@
 //! Creates a berth, or gives back the one that has the name. A failure leaves nothing behind.
 
 use super::provision::{self, Choices};
-use super::record::{Purpose, State};
+use super::record::{Purpose, State, Trust};
 use super::release::{self, How};
 use super::{Berth, background, checkout, name, placement, setup, warm};
 use crate::project::Project;
@@ -9,7 +9,8 @@ use crate::steps::run::Stale;
 use crate::sys::process::Identity;
 use crate::sys::{both, interrupt, problem, tree};
 use crate::vcs::admin::Admin;
-use crate::vcs::guard;
+use crate::vcs::git::Git;
+use crate::vcs::{base, guard};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -50,9 +51,15 @@ fn find_or_make(project: &Project, choices: &Choices, request: &Request) -> Resu
     let path = placement::usual_path(project, &choices.settings.own, request);
     if Admin::of(&path)
         .is_some_and(|admin| admin.is_linked() && project.common().ok() == Some(&admin.common()))
+        && path != project.main
         && Berth::at(project, &path)?.is_none()
     {
-        return setup::adopt(project, choices, &path, &request.name, request.client);
+        if request.base.is_some() || request.branch.is_some() {
+            let cause = format!("{} is a worktree already", path.display());
+            return Err(problem(cause, "leave --base and --branch out to adopt it, or choose another name"));
+        }
+        let trust = if base::pull_number(&request.name).is_some() { Trust::Withheld } else { Trust::Own };
+        return setup::adopt(project, choices, &path, &request.name, trust, request.client);
     }
     warm::note_demand(project);
     let made = with_rollback(project, &request.name, |berth| {
@@ -115,7 +122,9 @@ fn check_out(berth: &mut Berth, choices: &Choices, request: &Request) -> Result<
 
 fn resume(mut berth: Berth, choices: &Choices, request: &Request) -> Result<Berth> {
     let is_elsewhere = request.path.as_ref().is_some_and(|path| tree::resolve(path) != berth.record.path);
-    if is_elsewhere || request.branch.as_deref().is_some_and(|branch| Some(branch) != berth.branch()) {
+    let is_on_other_branch = request.branch.as_deref().is_some_and(|branch| Some(branch) != berth.branch());
+    let base = request.base.as_ref().map(|base| Git::at(&berth.project.here).commit_of(base)).transpose()?;
+    if is_elsewhere || is_on_other_branch || base.is_some_and(|base| base != berth.record.base) {
         let cause =
             format!("`{}` exists at {}, with other options", request.name, berth.record.path.display());
         return Err(problem(

@@ -2,6 +2,7 @@
 
 use crate::sys::{hash, problem};
 use anyhow::Result;
+use std::path::Path;
 
 const LONGEST: usize = 64;
 
@@ -21,16 +22,24 @@ pub fn check(name: &str) -> Result<()> {
     ))
 }
 
-/// The nearest usable name to a folder's.
+/// The nearest usable name to a folder's. For the client's own folders, it is the name that it gave.
 pub fn from_folder(folder: &str) -> String {
-    let name: String =
-        folder.chars().take(LONGEST - 8).map(|it| if is_allowed(it) { it } else { '-' }).collect();
-    if check(&name).is_ok() { name } else { "worktree".to_owned() }
+    let as_named = folder.replace('+', "/");
+    let tamed = folder.chars().take(LONGEST).map(|it| if is_allowed(it) { it } else { '-' }).collect();
+    [as_named, tamed].into_iter().find(|name| check(name).is_ok()).unwrap_or_else(|| "worktree".to_owned())
 }
 
-/// The same for names that a case-insensitive disk would confuse.
+/// Another name like `name`, for the worktree at `path`.
+pub fn set_apart(name: &str, path: &Path) -> String {
+    let digest = hash::of([path.as_os_str().as_encoded_bytes()]);
+    format!("{}-{}", &name[..name.len().min(LONGEST - 7)], &digest[..6])
+}
+
+/// A part of a file's name, the same for names that a case-insensitive disk would confuse.
 pub fn folded(name: &str) -> String {
-    name.replace('/', "+").to_lowercase()
+    // A file whose name starts with a dot may be taken for a temporary one.
+    let visible = name.strip_prefix('.').map_or_else(|| name.to_owned(), |rest| format!(",{rest}"));
+    visible.replace('/', "+").to_lowercase()
 }
 
 /// The record's file name, distinct for every name on any disk.

@@ -16,6 +16,8 @@ pub struct Start {
     pub branch: String,
     pub commit: String,
     pub is_new_branch: bool,
+    /// The branch is new here, and continues the remote's of that name.
+    pub tracks_origin: bool,
     pub trust: Trust,
 }
 
@@ -49,84 +51,113 @@ pub fn in_git(
     client: &WorktreeSettings,
     request: &Request,
 ) -> Result<(PathBuf, Start)> {
+    request.branch.iter().try_for_each(|branch| check_branch_name(project, branch))?;
     let pull =
         base::pull_number(&request.name).filter(|_| request.base.is_none() && request.branch.is_none());
-    let bases = match (&request.base, pull) {
-        (Some(base), _) => vec![base.clone()],
-        (None, Some(number)) => vec![base::fetch_pull(project, number)?],
-        (None, None) => base::candidates(project, client.base_ref)?,
+    let bases = match (&request.base, &request.branch, pull) {
+        (Some(base), ..) => vec![base.clone()],
+        (None, Some(branch), _) => vec![format!("refs/remotes/origin/{branch}")],
+        (None, None, Some(number)) => vec![base::fetch_pull(project, number)?],
+        (None, None, None) => base::candidates(project, client.base_ref)?,
     };
+    let Found { stem, branch, tip, base } = look_up(project, config, request, bases)?;
+    let is_new_branch = tip.is_none();
+    if !is_new_branch {
+        check_can_continue(project, request, &branch)?;
+    }
+    let commit = tip.or(base).ok_or_else(|| no_start(request))?;
+
+    let is_from_here = match &request.base {
+        Some(base) => base.starts_with("HEAD") || base.starts_with('@'),
+        None => request.branch.is_none() && client.base_ref == BaseRef::Head,
+    };
+    let is_in_pull =
+        || Berth::at(project, &project.here).ok().flatten().is_some_and(|it| it.record.trust != Trust::Own);
+    // The default branch and the main checkout's HEAD are the user's own, which spares the usual case a run of git.
+    let may_be_foreign = !is_new_branch
+        || request.base.is_some()
+        || request.branch.is_some()
+        || is_from_here && project.here != project.main;
+    let is_foreign = pull.is_some()
+        || is_from_here && is_in_pull()
+        || may_be_foreign && base::builds_on_pull(project, &commit)?;
+    let start = Start {
+        branch,
+        commit,
+        is_new_branch,
+        tracks_origin: is_new_branch && request.branch.is_some() && request.base.is_none(),
+        trust: if is_foreign { Trust::Withheld } else { Trust::Own },
+    };
+    Ok((path_for(project, config, request, &stem), start))
+}
+
+struct Found {
+    stem: String,
+    branch: String,
+    /// Where the branch stands, if it exists.
+    tip: Option<String>,
+    /// The first of the bases that exists.
+    base: Option<String>,
+}
+
+/// Chooses between the plain and the distinct stem, and finds the commits, in one run of git.
+fn look_up(project: &Project, config: &Config, request: &Request, bases: Vec<String>) -> Result<Found> {
     let (plain, distinct) =
         (free_plain_stem(project, config, &request.name), name::distinct_stem(&request.name));
     let branch_of = |stem: &str| {
         request.branch.clone().unwrap_or_else(|| format!("{}{stem}", config.worktree.branch_prefix))
     };
-
-    // One run of git answers all: whether either branch exists, and what the base is.
     let branches = [&distinct, plain.as_ref().unwrap_or(&distinct)].map(|stem| heads(&branch_of(stem)));
     let names: Vec<String> =
         branches.into_iter().chain(bases).map(|name| format!("{name}^{{commit}}")).collect();
-    let mut found = Git::at(&project.here).resolve(&names)?.into_iter();
-    let (distinct_tip, plain_tip) = (found.next().flatten(), found.next().flatten());
-    // On a case-insensitive disk, the branch found may be that of an alike name.
-    let is_anothers =
-        |stem: &str| branch::made_for(project, &branch_of(stem)).is_some_and(|other| other != request.name);
-    let (stem, tip) = match plain {
-        Some(plain)
-            if request.branch.is_some()
-                || distinct_tip.is_none() && !(plain_tip.is_some() && is_anothers(&plain)) =>
-        {
-            (plain, plain_tip)
-        }
-        _ => (distinct, distinct_tip),
-    };
+    let mut commits = Git::at(&project.here).resolve(&names)?.into_iter();
+    let (distinct_tip, plain_tip) = (commits.next().flatten(), commits.next().flatten());
 
-    let (branch, base) = (branch_of(&stem), found.flatten().next());
-    let is_from_pull = || {
-        let is_from_here =
-            request.base.as_ref().map_or(client.base_ref == BaseRef::Head, |base| base.starts_with("HEAD"));
-        let here = Berth::at(project, &project.here).ok().flatten().filter(|_| is_from_here);
-        let named = [&request.base, &request.branch].into_iter().flatten();
-        here.is_some_and(|berth| berth.record.trust != Trust::Own)
-            || named
-                .filter_map(|name| branch::made_for(project, name))
-                .any(|name| base::pull_number(&name).is_some())
+    // On a case-insensitive disk, the branch found may be that of an alike name.
+    let is_anothers = |stem: &str| {
+        plain_tip.is_some()
+            && branch::made_for(project, &branch_of(stem)).is_some_and(|other| other != request.name)
     };
-    let trust = if pull.is_some() || is_from_pull() { Trust::Withheld } else { Trust::Own };
-    let start = match (tip, base) {
-        (Some(_), _) if request.base.is_some() => {
-            return Err(problem(
-                format!("the branch {branch} exists, so it cannot start from --base"),
-                "leave --base out to continue it, or choose another name",
-            ));
-        }
-        (Some(commit), _) => Start { branch, commit, is_new_branch: false, trust },
-        (None, _) if request.branch.is_some() && request.base.is_none() => {
-            let commit = project.git().commit_of(&format!("refs/remotes/origin/{branch}"))?;
-            let commit = commit.ok_or_else(|| {
-                problem(
-                    format!("there is no branch {branch}"),
-                    "name an existing one, or add --base to start it",
-                )
-            })?;
-            Start { branch, commit, is_new_branch: true, trust }
-        }
-        (None, Some(commit)) => Start { branch, commit, is_new_branch: true, trust },
-        (None, None) => {
-            let unknown = request.base.as_ref().map(|base| {
-                problem(format!("`{base}` is no commit"), "give --base a branch, a tag or a commit")
-            });
-            return Err(unknown.unwrap_or_else(base::no_commit));
-        }
+    let is_usable = |stem: &String| request.branch.is_some() || distinct_tip.is_none() && !is_anothers(stem);
+    let (stem, tip) = match plain.filter(is_usable) {
+        Some(plain) => (plain, plain_tip),
+        None => (distinct, distinct_tip),
     };
-    if !start.is_new_branch
-        && let Some(holder) = admin::holder_of(&start.branch, project.common()?, &project.main)
-    {
-        let cause = format!("the branch {} is checked out at {}", start.branch, holder.display());
+    Ok(Found { branch: branch_of(&stem), stem, tip, base: commits.flatten().next() })
+}
+
+/// Git would find a commit for `main~1`, though that is no branch.
+fn check_branch_name(project: &Project, branch: &str) -> Result<()> {
+    if project.git().text(&["check-ref-format", "--branch", branch]).is_ok_and(|it| it == branch) {
+        return Ok(());
+    }
+    Err(problem(format!("{branch:?} cannot be a branch's name"), "name a branch, or give a commit to --base"))
+}
+
+fn check_can_continue(project: &Project, request: &Request, branch: &str) -> Result<()> {
+    if request.base.is_some() {
         return Err(problem(
-            cause,
-            "switch that checkout to another branch (`git worktree prune` if it is gone), or choose another",
+            format!("the branch {branch} exists, so it cannot start from --base"),
+            "leave --base out to continue it, or choose another name",
         ));
     }
-    Ok((path_for(project, config, request, &stem), start))
+    match admin::holder_of(branch, project.common()?, &project.main) {
+        Some(holder) => Err(problem(
+            format!("the branch {branch} is checked out at {}", holder.display()),
+            "switch that checkout to another branch (`git worktree prune` if it is gone), or choose another",
+        )),
+        None => Ok(()),
+    }
+}
+
+fn no_start(request: &Request) -> anyhow::Error {
+    match (&request.base, &request.branch) {
+        (Some(base), _) => {
+            problem(format!("`{base}` is no commit"), "give --base a branch, a tag or a commit")
+        }
+        (None, Some(branch)) => {
+            problem(format!("there is no branch {branch}"), "name an existing one, or add --base to start it")
+        }
+        (None, None) => base::no_commit(),
+    }
 }

@@ -6,9 +6,9 @@ use super::release::{self, How};
 use super::{Berth, background, create, name};
 use crate::project::Project;
 use crate::sys::process::Identity;
-use crate::sys::{hash, problem, store};
+use crate::sys::{problem, store};
 use crate::vcs::admin::Admin;
-use crate::vcs::guard;
+use crate::vcs::{base, guard};
 use anyhow::Result;
 use std::path::Path;
 
@@ -19,19 +19,7 @@ pub fn setup(project: &Project) -> Result<Berth> {
     guard::sync(project, &choices.settings.own.worktree)?;
     let done = match Berth::at(project, &project.here)? {
         Some(berth) => update(&berth, &choices),
-        None if project.here != project.main && project.is_git() => {
-            let mut name = name::from_folder(store::file_name(&project.here));
-            if Berth::named(project, &name)?.is_some_and(|other| other.record.state == State::Ready) {
-                name = format!("{name}-{}", &hash::of([project.here.as_os_str().as_encoded_bytes()])[..6]);
-            }
-            let _lock = Berth::lock(project, &name)?;
-            if let Some(mut unfinished) =
-                Berth::named(project, &name)?.filter(|it| it.record.state != State::Ready)
-            {
-                release::release(&mut unfinished, How::Quickly)?;
-            }
-            adopt(project, &choices, &project.here, &name, None)
-        }
+        None if project.here != project.main && project.is_git() => adopt_here(project, &choices),
         None => Err(problem(
             "this is the main checkout, which treeberth leaves as it is",
             "run `treeberth setup` inside a worktree",
@@ -39,6 +27,26 @@ pub fn setup(project: &Project) -> Result<Berth> {
     };
     background::start(project, None);
     done
+}
+
+/// Takes the folder's name for it, or one like that if another berth has it.
+fn adopt_here(project: &Project, choices: &Choices) -> Result<Berth> {
+    let usual = name::from_folder(store::file_name(&project.here));
+    let trust = if base::pull_number(&usual).is_some() { Trust::Granted } else { Trust::Own };
+    for name in [usual.clone(), name::set_apart(&usual, &project.here)] {
+        let _lock = Berth::lock(project, &name)?;
+        match Berth::named(project, &name)? {
+            Some(mut other) if other.record.state != State::Ready => {
+                release::release(&mut other, How::Quickly)?;
+            }
+            // Another `setup` was here while we waited.
+            Some(other) if other.record.path == project.here && other.is_present() => return Ok(other),
+            Some(_) => continue,
+            None => {}
+        }
+        return adopt(project, choices, &project.here, &name, trust, None);
+    }
+    Err(problem(format!("another worktree is named `{usual}`"), "rename this one with `git worktree move`"))
 }
 
 fn update(found: &Berth, choices: &Choices) -> Result<Berth> {
@@ -71,6 +79,7 @@ pub(super) fn adopt(
     choices: &Choices,
     path: &Path,
     name: &str,
+    trust: Trust,
     client: Option<Identity>,
 ) -> Result<Berth> {
     let admin = Admin::of(path).ok_or_else(|| {
@@ -79,9 +88,7 @@ pub(super) fn adopt(
     create::with_rollback(project, name, |berth| {
         (berth.record.path, berth.record.folder_stamp) = (path.to_owned(), record::folder_stamp(path));
         berth.record.welcome(client);
-        if crate::vcs::base::pull_number(name).is_some() {
-            berth.record.trust = if client.is_some() { Trust::Withheld } else { Trust::Granted };
-        }
+        berth.record.trust = trust;
         let prefetched = provision::prefetch(project, &choices.settings.own, berth.database_owner()?)?;
         provision::provision(berth, choices, prefetched, false)?;
         // The worktree becomes ours last, so that a rollback leaves it where it is.

@@ -5,8 +5,7 @@ use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde::Deserialize;
-use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub const PROJECT_SETTINGS: &str = ".claude/settings.json";
 pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
@@ -33,7 +32,7 @@ pub fn user_settings() -> Result<PathBuf> {
     Ok(folder.context("HOME is not set")?.join("settings.json"))
 }
 
-/// The user's, the project's and the local file. The last wins.
+/// The user's, the project's and the local file. The last wins, but lists add up.
 pub fn settings_files(main: &Path) -> Result<[PathBuf; 3]> {
     Ok([user_settings()?, main.join(PROJECT_SETTINGS), main.join(LOCAL_SETTINGS)])
 }
@@ -53,16 +52,24 @@ pub fn parse(path: &Path) -> Result<CstRootNode> {
 
 impl WorktreeSettings {
     pub fn load(main: &Path) -> Result<Self> {
-        let mut merged = serde_json::Map::new();
+        let mut merged = Self::default();
         for path in settings_files(main)? {
             let table = parse(&path)?.object_value().and_then(|root| root.object_value("worktree"));
-            if let Some(table @ Value::Object(keys)) = &table.and_then(|table| table.to_serde_value()) {
-                Self::deserialize(table).map_err(|error| {
-                    problem(format!("{}, key `worktree`: {error}", path.display()), "correct it there")
-                })?;
-                merged.extend(keys.clone());
+            let Some(table) = table.and_then(|table| table.to_serde_value()) else { continue };
+            let layer = Self::deserialize(&table).map_err(|error| {
+                problem(format!("{}, key `worktree`: {error}", path.display()), "correct it there")
+            })?;
+            if table.get("baseRef").is_some() {
+                merged.base_ref = layer.base_ref;
             }
+            merged.sparse_paths.extend(layer.sparse_paths);
+            // `./vendor/` has to be known for the folder that a step calls `vendor`.
+            let plainly =
+                |folder: &PathBuf| folder.components().filter(|it| *it != Component::CurDir).collect();
+            merged.symlink_directories.extend(layer.symlink_directories.iter().map(plainly));
         }
-        Ok(serde_json::from_value(merged.into())?)
+        merged.symlink_directories.sort();
+        merged.symlink_directories.dedup();
+        Ok(merged)
     }
 }

@@ -53,12 +53,11 @@ fn candidates(project: &Project, lines: &[&str], ignores: &mut ignores::Ignores)
         |path: &Path, is_dir: bool| patterns.matched_path_or_any_parents(path, is_dir).is_ignore();
     // Any ignored folder may hold a match, but a dependency or build folder is entered only if it is named.
     let is_bulky = |folder: &Path| folder.file_name().is_some_and(ignores::is_generated_folder);
-    let enter = |folder: &Path| {
-        !folder.starts_with(project.state.strip_prefix(&project.main).unwrap_or(Path::new(".git")))
-            && (!is_bulky(folder)
-                || is_selected(folder, true)
-                || named.iter().any(|path| path.starts_with(folder)))
+    let is_named = |folder: &Path| {
+        let mut wanted = named.iter().filter(|path| !path.to_string_lossy().starts_with('!'));
+        wanted.any(|path| path.iter().any(|part| Some(part) == folder.file_name()))
     };
+    let enter = |folder: &Path| !is_bulky(folder) || is_selected(folder, true) || is_named(folder);
     let mut found = ignores.search(|_| true, enter);
     found.retain(|path| is_selected(path, false));
     Ok(found)

@@ -31,6 +31,8 @@ const BUILD_FOLDERS: &[&str] = &[
     ".gradle",
 ];
 const VCS_FOLDERS: &[&str] = &[".git", ".hg", ".svn"];
+/// Where other checkouts are, under a system that leaves no folder of its own to know them by.
+const OWN_FOLDERS: &[&str] = &[".claude/worktrees", ".claude/treeberth-state"];
 
 pub fn is_dependency_folder(name: &OsStr) -> bool {
     DEPENDENCY_FOLDERS.iter().any(|folder| name == *folder)
@@ -116,7 +118,8 @@ impl Ignores {
                     }
                 } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     let path = folder.join(&name);
-                    if !(is_dependency_folder(&name) || self.names(&path, true)) || enter(&path) {
+                    let is_plain = !is_dependency_folder(&name) && !self.names(&path, true);
+                    if (is_plain || enter(&path)) && !OWN_FOLDERS.iter().any(|own| path == Path::new(own)) {
                         pending.push(path);
                     }
                 } else if name.to_str().is_some_and(&wanted) {

@@ -8,9 +8,12 @@ use crate::sys::{store, tree};
 use anyhow::Result;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
 /// The file that names the berth's record. The pre-push guard looks for it too.
 const MARK: &str = "treeberth";
+/// The main checkout's files that a new worktree starts with a copy of.
+pub const INHERITED: [&str; 2] = ["config.worktree", "info/sparse-checkout"];
 
 #[derive(Clone, PartialEq)]
 pub struct Admin(pub PathBuf);
@@ -21,7 +24,7 @@ fn read_path(file: &Path, prefix: &str) -> Option<PathBuf> {
     Some(tree::resolve(&file.parent()?.join(target)))
 }
 
-fn write_path(file: &Path, prefix: &str, target: &Path) -> Result<()> {
+pub(super) fn write_path(file: &Path, prefix: &str, target: &Path) -> Result<()> {
     Ok(fs_err::write(file, [prefix.as_bytes(), target.as_os_str().as_bytes(), b"\n"].concat())?)
 }
 
@@ -73,6 +76,27 @@ impl Admin {
         write_path(&self.0.join("commondir"), "", &std::iter::repeat_n("..", depth).collect::<PathBuf>())
     }
 
+    /// Takes over the main checkout's own settings and sparse patterns, as `git worktree add` does.
+    pub fn inherit(&self, common: &Path) -> Result<()> {
+        for file in INHERITED.iter().filter(|file| common.join(file).is_file()) {
+            fs_err::create_dir_all(store::parent(&self.0.join(file))?)?;
+            fs_err::copy(common.join(file), self.0.join(file))?;
+        }
+        if self.0.join("config.worktree").exists() {
+            for key in ["core.bare", "core.worktree"] {
+                // Git gives a status of failure for a key that is not there.
+                self.config_file("config.worktree", &["--unset-all", key])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Edits one of its configuration files without opening the repository, which that may break.
+    pub(super) fn config_file(&self, file: &str, edit: &[&str]) -> Result<Output> {
+        let file = self.0.join(file);
+        Git::at(Path::new("/")).output(&[&["config", "--file", &file.to_string_lossy()], edit].concat())
+    }
+
     pub fn is_linked(&self) -> bool {
         self.0.join("commondir").exists()
     }
@@ -92,8 +116,18 @@ impl Admin {
     pub fn publish(&self, target: &Path, common: &Path) -> Result<Self> {
         // An absolute path holds on both sides of the rename.
         write_path(&self.0.join("commondir"), "", common)?;
-        fs_err::create_dir_all(store::parent(target)?)?;
-        fs_err::rename(&self.0, target)?;
+        // Under `core.sharedRepository`, others must be able to add worktrees and to run `git gc`.
+        let like_gits_own = fs_err::metadata(common.join("refs"))?.permissions();
+        fs_err::set_permissions(&self.0, like_gits_own.clone())?;
+        let worktrees = store::parent(target)?;
+        let move_in = || {
+            if std::fs::create_dir(worktrees).is_ok() {
+                fs_err::set_permissions(worktrees, like_gits_own.clone())?;
+            }
+            fs_err::rename(&self.0, target)
+        };
+        // Git deletes that folder whenever it finds it empty.
+        move_in().or_else(|_| move_in())?;
         let published = Self(target.to_owned());
         published.attach(common)?;
         Ok(published)
@@ -157,9 +191,18 @@ pub fn uses_reftable(common: &Path) -> bool {
     common.join("reftable").is_dir()
 }
 
+/// A value of `core`, read without running git. The first sparse checkout moves these to the second file.
+fn core_setting(common: &Path, wanted: &str) -> Option<String> {
+    ["config.worktree", "config"].iter().find_map(|file| {
+        let text = std::fs::read_to_string(common.join(file)).ok()?;
+        let mut settings = text.lines().filter_map(|line| line.split_once('='));
+        let (_, value) = settings.rfind(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
+        Some(value.trim().trim_matches('"').to_owned())
+    })
+}
+
 fn says_bare(common: &Path) -> bool {
-    let config = std::fs::read_to_string(common.join("config")).unwrap_or_default();
-    config.lines().any(|line| line.split_whitespace().eq(["bare", "=", "true"]))
+    core_setting(common, "bare").is_some_and(|value| value == "true")
 }
 
 pub fn linked(common: &Path) -> impl Iterator<Item = Admin> {
@@ -195,13 +238,11 @@ pub fn main_checkout(common: &Path, admin: &Admin, folder: &Path) -> PathBuf {
     if !admin.is_linked() {
         return folder.to_owned();
     }
-    match common.parent() {
-        Some(parent) if common.ends_with(".git") => parent.to_owned(),
-        // A submodule's folder is inside its superproject's, and names its checkout.
-        _ => {
-            let config = std::fs::read_to_string(common.join("config")).unwrap_or_default();
-            let named = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "));
-            named.map_or_else(|| common.to_owned(), |path| tree::resolve(&common.join(path)))
-        }
+    if let Some(parent) = common.parent().filter(|_| common.ends_with(".git")) {
+        return parent.to_owned();
     }
+    // A submodule's folder names its checkout. One made by `--separate-git-dir` does not.
+    let named = core_setting(common, "worktree").map(|path| tree::resolve(&common.join(path)));
+    let around = || folder.ancestors().find(|it| link_of(it).as_deref() == Some(common)).map(Path::to_owned);
+    named.or_else(around).unwrap_or_else(|| common.to_owned())
 }

@@ -1,5 +1,7 @@
 //! The commit that a new worktree starts from.
 
+use super::admin;
+use super::checkout::without_local_filters;
 use super::git::Git;
 use crate::config::client::BaseRef;
 use crate::project::Project;
@@ -33,8 +35,15 @@ pub fn no_commit() -> anyhow::Error {
 fn fetch_if_stale(project: &Project) -> Result<()> {
     let (common, attempt) = (project.common()?, project.state.join("fetch-attempt"));
     let is_fresh = || {
-        store::seconds_since_write(&common.join("FETCH_HEAD")) < DAY
-            || store::seconds_since_write(&attempt) < HOUR
+        // A fetch that fails leaves this file empty.
+        let fetched = common.join("FETCH_HEAD");
+        let was_fetched =
+            store::seconds_since_write(&fetched) < DAY && fetched.metadata().is_ok_and(|it| it.len() > 0);
+        let knows_default = || match admin::uses_reftable(common) {
+            true => project.git().run(&["symbolic-ref", REMOTE_HEAD]).is_ok(),
+            false => common.join(REMOTE_HEAD).exists(),
+        };
+        store::seconds_since_write(&attempt) < HOUR || was_fetched && knows_default()
     };
     if is_fresh() {
         return Ok(());
@@ -72,9 +81,10 @@ fn fetch_default(git: &Git) -> Result<()> {
 
 fn fetch(git: &Git, theirs: &str, ours: &str, limit: Duration) -> Result<()> {
     let refspec = format!("+{theirs}:{ours}");
-    let args =
-        ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "origin", &refspec];
-    git.remote(&args, limit).map(drop)
+    // FETCH_HEAD tells how fresh the default branch is, of which a pull request says nothing.
+    let note = if ours.starts_with(PULL_REFS) { "--no-write-fetch-head" } else { "--write-fetch-head" };
+    let options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", note];
+    git.remote(&[&["fetch"], &options[..], &["origin", &refspec]].concat(), limit).map(drop)
 }
 
 /// The number in a name of the form `pr-N`.
@@ -85,7 +95,6 @@ pub fn pull_number(name: &str) -> Option<&str> {
 /// Fetches a pull or merge request, and gives the ref that holds it.
 pub fn fetch_pull(project: &Project, number: &str) -> Result<String> {
     let _task = progress::task(format!("fetching pull request {number}"));
-    let _lock = project.lock("fetch", "another fetch")?;
     let (git, ours) = (project.git(), format!("{PULL_REFS}/{number}"));
     let from = |kind: &str| fetch(&git, &format!("refs/{kind}/{number}/head"), &ours, PULL_LIMIT);
     from("pull").or_else(|first| from("merge-requests").map_err(|_| first)).map_err(|error| {
@@ -97,14 +106,28 @@ pub fn fetch_pull(project: &Project, number: &str) -> Result<String> {
     Ok(ours)
 }
 
-/// One line on what the main checkout has that `worktree`, made from `base`, lacks.
-pub fn shortfall(project: &Project, worktree: &Path, base: &str) -> Option<String> {
-    let git = project.git();
-    let unpushed =
-        git.text(&["rev-list", "--count", "HEAD", "--not", base, "--remotes"]).ok()?.parse().ok()?;
+/// Whether `commit` builds on a fetched pull request that neither the default branch nor the main checkout has.
+pub fn builds_on_pull(project: &Project, commit: &str) -> Result<bool> {
+    let (pulls, own) = (format!("--glob={PULL_REFS}"), last_known_default());
+    let foreign_commits_outside = |more: &[&str]| {
+        let mut args = vec!["rev-list", "--count", "--ignore-missing", &pulls, "--not"];
+        args.extend(own.iter().map(String::as_str).chain(more.iter().copied()).chain(["--"]));
+        project.git().text(&args)
+    };
+    let foreign = foreign_commits_outside(&[])?;
+    Ok(foreign != "0" && foreign != foreign_commits_outside(&[commit])?)
+}
+
+/// One line on what the main checkout has that `worktree` lacks. `has` names its base and its branch.
+pub fn shortfall(project: &Project, worktree: &Path, has: &[&str]) -> Option<String> {
+    let args = [&["rev-list", "--count", "--ignore-missing", "HEAD", "--not", "--remotes"], has, &["--"]];
+    let unpushed = project.git().text(&args.concat()).ok()?.parse().ok()?;
     let read = |checkout: &Path| std::fs::read(checkout.join("CLAUDE.md")).ok();
-    let edited = read(&project.main) != read(worktree)
-        && !git.text(&["status", "--porcelain", "--untracked-files=all", "--", "CLAUDE.md"]).ok()?.is_empty();
+    let status = || {
+        let git = without_local_filters(project.git())?;
+        git.text(&["status", "--porcelain", "--untracked-files=all", "--", "CLAUDE.md"])
+    };
+    let edited = read(&project.main) != read(worktree) && status().is_ok_and(|it| !it.is_empty());
     let lacks = [
         (unpushed > 0).then(|| count(unpushed, "unpushed commit")),
         edited.then(|| "uncommitted edits to CLAUDE.md".to_owned()),

@@ -1,9 +1,9 @@
 //! A checkout that git does not list yet: a folder that holds `tree` and `admin`.
 
-use super::admin::Admin;
+use super::admin::{self, Admin};
 use super::git::{self, Git};
 use crate::project::Project;
-use crate::sys::{hash, shell, tree};
+use crate::sys::{hash, problem, shell, store, tree};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -21,14 +21,19 @@ impl Checkout {
     /// Checks `commit` out, or only the folders in `sparse`.
     pub fn fill(&self, project: &Project, commit: &str, sparse: &[String]) -> Result<()> {
         fs_err::create_dir_all(self.tree())?;
-        Admin::create(&self.admin().0, project.common()?, commit)?;
+        Admin::create(&self.admin().0, project.common()?, commit)?.inherit(project.common()?)?;
         let git = self.git()?.set("checkout.workers", "0");
         if !sparse.is_empty() {
             // The first sparse worktree changes the shared configuration, which git cannot queue for.
             let _lock = project.lock("git-config", "another sparse checkout")?;
-            git.input(sparse.join("\n")).run(&["sparse-checkout", "set", "--cone", "--stdin"])?;
+            let set = git.input(sparse.join("\n")).run(&["sparse-checkout", "set", "--cone", "--stdin"]);
+            set.map_err(|error| {
+                problem(error, "list plain folders in `worktree.sparsePaths`, such as \"apps/web\"")
+            })?;
         }
-        git.run(&["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])
+        git.run(&["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]).map_err(|error| {
+            problem(error, "check that `git worktree add` works here: it needs disk space, and any filter's program and server")
+        })
     }
 
     /// Brings an untouched checkout of `from` to `to`, writing only the files that differ.
@@ -51,45 +56,59 @@ pub fn without_local_filters(git: Git) -> Result<Git> {
     let commands = r"^(filter\..*\.(smudge|clean|process|required)|lfs\.(extension|customtransfer)\..*\.(smudge|clean|path))$";
     let listing = git.output(&["config", "-z", "--show-scope", "--get-regexp", commands])?.stdout;
     let fields: Vec<_> = git::fields(&listing).map(String::from_utf8_lossy).collect();
-    let mut git = git;
+    let (mut git, mut has_local_lfs) = (git, false);
     let mut trusted = std::collections::HashMap::new();
     for [scope, setting] in fields.as_chunks().0 {
         let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
         if matches!(scope.as_ref(), "local" | "worktree") {
+            has_local_lfs |= key.starts_with("filter.lfs.");
             git = git.set(key, trusted.get(key).unwrap_or(&""));
         } else {
             trusted.insert(key, value);
         }
     }
-    if shell::find_program("git-lfs").is_some() && !trusted.contains_key("filter.lfs.process") {
+    // With no LFS filter set at all, git would take the content for an edit of its pointer.
+    if has_local_lfs
+        && !trusted.contains_key("filter.lfs.process")
+        && shell::find_program("git-lfs").is_some()
+    {
         git = git.set("filter.lfs.process", "git-lfs filter-process").set("filter.lfs.required", "true");
     }
     Ok(git)
 }
 
-/// A digest of what, besides the commit, decides a checkout's files.
+/// A digest of what, besides the commit, decides a checkout's files. It runs nothing.
 pub fn flavour(project: &Project, sparse: &[String]) -> Result<String> {
-    let common = project.common()?;
-    let home = std::env::home_dir().unwrap_or_default();
-    let configs = [common.join("config"), home.join(".gitconfig"), home.join(".config/git/config")];
-    let configs = configs.map(|file| std::fs::read_to_string(file).unwrap_or_default().to_lowercase());
-    let settings = configs.iter().flat_map(|text| text.lines());
-    let settings =
-        settings.filter(|line| ["crlf", "eol", "symlinks", "smudge"].iter().any(|word| line.contains(word)));
-    let attributes = std::fs::read_to_string(common.join("info/attributes")).unwrap_or_default();
-    let lfs = shell::find_program("git-lfs").map_or("", |_| "lfs");
-    Ok(hash::of(settings.chain(sparse.iter().map(String::as_str)).chain([attributes.as_str(), lfs])))
+    const TELLING: [&str; 7] = ["crlf", "eol", "symlinks", "smudge", "process", "attributes", "sparse"];
+    let read = |file: PathBuf| std::fs::read_to_string(file).unwrap_or_default();
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let (common, home) = (project.common()?, std::env::home_dir().unwrap_or_default());
+    let user = variable("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git");
+    let global = variable("GIT_CONFIG_GLOBAL").map_or(home.join(".gitconfig"), PathBuf::from);
+
+    let configs = [common.join("config"), global, user.join("config")].map(read).join("\n");
+    let is_telling = |line: &&str| {
+        line.split_once('=').is_some_and(|(key, _)| TELLING.iter().any(|it| key.to_lowercase().contains(it)))
+    };
+    let mut parts: Vec<String> = configs.lines().filter(is_telling).map(str::to_owned).collect();
+    parts.extend([common.join("info/attributes"), user.join("attributes")].map(read));
+    parts.extend(admin::INHERITED.map(|file| read(common.join(file))));
+    parts.push(format!("{:?}", (shell::find_program("git-lfs").is_some(), variable("GIT_LFS_SKIP_SMUDGE"))));
+    Ok(hash::of(parts.iter().chain(sparse)))
 }
 
 /// Links `folders` of `worktree` to the main checkout's, where there is nothing in the way.
+/// Gives those that are such links, whoever made them.
 pub fn link_folders(main: &Path, worktree: &Path, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut linked = Vec::new();
-    for folder in folders.iter().map(|folder| folder.components().collect::<PathBuf>()) {
-        let (source, link) = (main.join(&folder), worktree.join(&folder));
-        if tree::stays_inside(worktree, &folder) && source.exists() && !tree::exists(&link) {
-            fs_err::create_dir_all(crate::sys::store::parent(&link)?)?;
-            fs_err::os::unix::fs::symlink(source, link)?;
-            linked.push(folder);
+    for folder in folders.iter().filter(|folder| tree::stays_inside(worktree, folder)) {
+        let (source, link) = (main.join(folder), worktree.join(folder));
+        if source.exists() && !tree::exists(&link) {
+            fs_err::create_dir_all(store::parent(&link)?)?;
+            fs_err::os::unix::fs::symlink(&source, &link)?;
+        }
+        if link.is_symlink() && tree::resolve(&link) == tree::resolve(&source) {
+            linked.push(folder.clone());
         }
     }
     Ok(linked)

@@ -51,12 +51,16 @@ impl Git {
         }
     }
 
+    /// Git that runs no hook and asks nothing. Even a checkout may go to a remote, for LFS or a partial clone.
     pub fn at(dir: &Path) -> Self {
         Self::as_user(dir)
             .set("core.hooksPath", "/dev/null")
             .set("core.fsmonitor", "false")
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GIT_ASKPASS", "")
+            .env("SSH_ASKPASS_REQUIRE", "never")
+            .env("GCM_INTERACTIVE", "never")
     }
 
     /// For a worktree that is named outright, so that git cannot fall back to the checkout around it.
@@ -154,13 +158,12 @@ impl Git {
         Ok(self.resolve(&[format!("{name}^{{commit}}")])?.pop().flatten())
     }
 
-    /// Runs a command that talks to a remote: with no way to prompt, and for at most `limit`.
+    /// Runs a command that talks to a remote: with no terminal to prompt on, and for at most `limit`.
     pub fn remote(&self, args: &[&str], limit: Duration) -> Result<String> {
-        let quiet = [("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never"), ("GCM_INTERACTIVE", "never")];
-        let variables = self.variables.iter().map(|(name, value)| (name.as_str(), value.to_string_lossy()));
-        let variables = variables
-            .chain(quiet.map(|(name, value)| (name, value.into())))
-            .fold(Variables::default(), |all, (name, value)| all.with(name, value));
+        let variables = self
+            .variables
+            .iter()
+            .fold(Variables::default(), |all, (name, value)| all.with(name, value.display()));
         let options = self.options.iter().map(String::as_str);
         let words: Vec<&str> = ["git"].into_iter().chain(options).chain(args.iter().copied()).collect();
         let mut outcome = shell::run(&words, &self.dir, &variables, limit)?;

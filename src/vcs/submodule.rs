@@ -1,35 +1,47 @@
 //! Submodules: checked out from the main checkout's objects where it has them.
 
-use super::admin::Admin;
+use super::admin::{self, Admin};
 use super::checkout::without_local_filters;
 use super::git::{self, Git};
-use crate::sys::{problem, tree};
-use anyhow::Result;
+use crate::sys::{interrupt, problem, tree};
+use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const CLONE_LIMIT: Duration = Duration::from_secs(600);
 
-/// Names and paths, as `.gitmodules` in `checkout` has them.
-fn declared(checkout: &Path) -> Result<Vec<(String, String)>> {
+struct Submodule {
+    name: String,
+    path: String,
+    /// The project has not opted out of it with `update = none`.
+    is_wanted: bool,
+}
+
+/// Those in the `.gitmodules` of `checkout` that have a folder there. The file may be a stranger's.
+fn declared(checkout: &Path) -> Result<Vec<Submodule>> {
     if !checkout.join(".gitmodules").is_file() {
         return Ok(Vec::new());
     }
-    let args = ["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
-    let listing = Git::at(checkout).output(&args)?.stdout;
-    let parse = |field: &[u8]| {
-        let (key, path) = str::from_utf8(field).ok()?.split_once('\n')?;
+    let listing = Git::at(checkout).output(&["config", "-z", "--file", ".gitmodules", "--list"])?.stdout;
+    let settings: Vec<(&str, &str)> =
+        git::fields(&listing).filter_map(|field| str::from_utf8(field).ok()?.split_once('\n')).collect();
+    let parse = |(key, path): &(&str, &str)| {
         let name = key.strip_prefix("submodule.")?.strip_suffix(".path")?;
+        let is_below = |it: &str| tree::leads_down(Path::new(it)) && Path::new(it).file_name().is_some();
         let is_present =
             tree::stays_inside(checkout, &Path::new(path).join(".git")) && checkout.join(path).is_dir();
-        is_present.then(|| (name.to_owned(), path.to_owned()))
+        (is_below(name) && is_below(path) && is_present).then(|| Submodule {
+            name: name.to_owned(),
+            path: path.to_string(),
+            is_wanted: !settings.contains(&(&format!("submodule.{name}.update"), "none")),
+        })
     };
-    Ok(git::fields(&listing).filter_map(parse).collect())
+    Ok(settings.iter().filter_map(parse).collect())
 }
 
 /// The paths of the submodules that are checked out directly in `checkout`.
 pub fn checked_out(checkout: &Path) -> Result<Vec<PathBuf>> {
-    let paths = declared(checkout)?.into_iter().map(|(_, path)| PathBuf::from(path));
+    let paths = declared(checkout)?.into_iter().map(|submodule| PathBuf::from(submodule.path));
     Ok(paths.filter(|path| tree::exists(&checkout.join(path).join(".git"))).collect())
 }
 
@@ -37,22 +49,21 @@ pub fn checked_out(checkout: &Path) -> Result<Vec<PathBuf>> {
 /// Gives a note on each that the main checkout does without too, and that could not be had.
 pub fn fill(worktree: &Path, main: &Path, offline: bool) -> Result<Vec<String>> {
     let mut notes = Vec::new();
-    for (name, path) in declared(worktree)? {
-        let (theirs, ours) = (main.join(&path), worktree.join(&path));
-        if tree::exists(&ours.join(".git")) {
-            // It may hold work by now.
-            continue;
-        }
+    for submodule in declared(worktree)? {
+        let path = &submodule.path;
+        let (theirs, ours) = (main.join(path), worktree.join(path));
         let local = Admin::of(&theirs);
-        let borrowed = local.as_ref().is_some_and(|local| borrow(worktree, &name, &path, local).is_ok());
-        let filled = match (borrowed, offline) {
-            (true, _) => Ok(()),
-            (false, true) => Err(anyhow::anyhow!("it needs a fetch, which waits for `treeberth setup`")),
-            (false, false) => update(Git::at(worktree), &name, &path),
+        // A folder with anything in it may hold work by now.
+        let is_empty = fs_err::read_dir(&ours)?.next().is_none();
+        let filled = match is_empty && (submodule.is_wanted || local.is_some()) {
+            true => submodule.check_out(worktree, local.as_ref(), offline),
+            false => Ok(()),
         };
         match filled {
+            Ok(()) if Admin::of(&ours).is_none() => {}
             Ok(()) => notes.extend(fill(&ours, &theirs, offline)?),
             Err(error) if local.is_none() || offline => {
+                interrupt::check()?;
                 let cause = error.to_string().lines().last().unwrap_or_default().to_owned();
                 notes.push(format!("the submodule {path} is not checked out: {cause}"));
             }
@@ -65,24 +76,84 @@ pub fn fill(worktree: &Path, main: &Path, offline: bool) -> Result<Vec<String>> 
     Ok(notes)
 }
 
-/// Clones from the main checkout's copy, then points the clone at the real remote.
-fn borrow(worktree: &Path, name: &str, path: &str, local: &Admin) -> Result<()> {
-    let git = Git::at(worktree)
-        .set("protocol.file.allow", "always")
-        .set(&format!("submodule.{name}.url"), local.common());
-    let updated = update(git, name, path);
-    if let Some(clone) = Admin::of(&worktree.join(path)) {
-        let url = local.git().text(&["config", "remote.origin.url"]).unwrap_or_default();
-        clone.git().run(&["config", "--", "remote.origin.url", &url])?;
+impl Submodule {
+    /// Where git keeps its repository.
+    fn store(&self, superproject: &Admin) -> Admin {
+        Admin(superproject.0.join("modules").join(&self.name))
     }
-    updated
+
+    /// Fills its empty folder. A failure leaves that empty, so that a later try starts afresh.
+    fn check_out(&self, worktree: &Path, local: Option<&Admin>, offline: bool) -> Result<()> {
+        let superproject = Admin::of(worktree).context("git does not know this worktree")?;
+        // After `git submodule deinit`, its repository is still there, with any commits made in it.
+        let (store, folder) = (self.store(&superproject), worktree.join(&self.path));
+        let is_new = !store.0.exists();
+        let filled = match local.filter(|_| is_new).map(|local| self.borrow(worktree, &store, local)) {
+            Some(Ok(())) => Ok(()),
+            _ if offline => Err(anyhow::anyhow!("it needs a fetch, which waits for `treeberth setup`")),
+            _ => self.update(Git::at(worktree)),
+        };
+        if filled.is_err() && is_new {
+            tree::remove(&store.0)?;
+            tree::remove(&folder)?;
+            fs_err::create_dir(&folder)?;
+        }
+        filled?;
+        // A nested one has its own configuration to be noted in. A worktree's is the main checkout's too.
+        if !superproject.is_linked() {
+            Git::at(worktree).run(&["submodule", "--quiet", "init", "--", &self.pathspec()])?;
+        }
+        Ok(())
+    }
+
+    /// Clones from the main checkout's copy, then points the clone at the real remote.
+    fn borrow(&self, worktree: &Path, clone: &Admin, local: &Admin) -> Result<()> {
+        let git = Git::at(worktree)
+            .set("protocol.file.allow", "always")
+            .set(&format!("submodule.{}.url", self.name), local.common());
+        let updated = self.update(git);
+        if let Ok(url) = local.git().text(&["config", "remote.origin.url"]) {
+            clone.config_file("config", &["--", "remote.origin.url", &url])?;
+        }
+        updated
+    }
+
+    fn update(&self, git: Git) -> Result<()> {
+        // Settings on the command line spare `--init`, which would write to the shared configuration.
+        let git = without_local_filters(git)?.set(&format!("submodule.{}.active", self.name), "true");
+        let args = ["submodule", "--quiet", "update", "--checkout", "--", &self.pathspec()];
+        git.remote(&args, CLONE_LIMIT).map(drop)
+    }
+
+    fn pathspec(&self) -> String {
+        format!(":(literal){}", self.path)
+    }
 }
 
-fn update(git: Git, name: &str, path: &str) -> Result<()> {
-    // Settings on the command line spare `--init`, which would write to the shared configuration.
-    let git = without_local_filters(git)?.set(&format!("submodule.{name}.active"), "true");
-    let path = format!(":(literal){path}");
-    git.remote(&["submodule", "--quiet", "update", "--checkout", "--", &path], CLONE_LIMIT).map(drop)
+/// Joins the submodules in `checkout` to their repositories again, after it and `admin` have moved.
+pub fn relink(admin: &Admin, checkout: &Path) -> Result<()> {
+    if !admin.0.join("modules").is_dir() {
+        return Ok(());
+    }
+    for submodule in declared(checkout)? {
+        let (store, folder) = (submodule.store(admin), checkout.join(&submodule.path));
+        let link = folder.join(".git");
+        if !(link.symlink_metadata().is_ok_and(|it| it.is_file()) && store.0.is_dir()) {
+            continue;
+        }
+        admin::write_path(&link, "gitdir: ", &way(&folder, &store.0))?;
+        let back = way(&store.0, &folder);
+        let edited = store.config_file("config", &["--", "core.worktree", &back.to_string_lossy()])?;
+        anyhow::ensure!(edited.status.success(), "cannot write to {}", store.0.display());
+        relink(&store, &folder)?;
+    }
+    Ok(())
+}
+
+/// The relative path between two folders, which is how git links a submodule.
+fn way(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect()
 }
 
 /// Gives the main checkout's submodules the commits that only the worktree's have, so that a kept
