@@ -9,6 +9,7 @@ use crate::steps::run::Stale;
 use crate::sys::process::Identity;
 use crate::sys::{both, interrupt, problem, tree};
 use crate::vcs::admin::Admin;
+use crate::vcs::checkout::keep_hooks;
 use crate::vcs::git::Git;
 use crate::vcs::{base, guard};
 use anyhow::Result;
@@ -70,6 +71,7 @@ fn find_or_make(project: &Project, choices: &Choices, request: &Request) -> Resu
             both(|| provision::prefetch(project, config, owner), || check_out(berth, choices, request));
         checked_out?;
         provision::provision(berth, choices, prefetched?, true)?;
+        keep_hooks(project, &berth.record.path, berth.record.trust != Trust::Own)?;
         berth.become_ready()
     })?;
     warm::want(project)?;

@@ -8,7 +8,6 @@ use crate::sys::{store, tree};
 use anyhow::Result;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 /// The file that names the berth's record. The pre-push guard looks for it too.
 const MARK: &str = "treeberth";
@@ -84,17 +83,24 @@ impl Admin {
         }
         if self.0.join("config.worktree").exists() {
             for key in ["core.bare", "core.worktree"] {
-                // Git gives a status of failure for a key that is not there.
-                self.config_file("config.worktree", &["--unset-all", key])?;
+                self.edit_config("config.worktree", &["--unset-all", key])?;
             }
         }
         Ok(())
     }
 
     /// Edits one of its configuration files without opening the repository, which that may break.
-    pub(super) fn config_file(&self, file: &str, edit: &[&str]) -> Result<Output> {
+    pub(super) fn edit_config(&self, file: &str, edit: &[&str]) -> Result<()> {
+        const NOTHING_TO_UNSET: i32 = 5;
         let file = self.0.join(file);
-        Git::at(Path::new("/")).output(&[&["config", "--file", &file.to_string_lossy()], edit].concat())
+        let done = Git::at(Path::new("/"))
+            .output(&[&["config", "--file", &file.to_string_lossy()], edit].concat())?;
+        anyhow::ensure!(
+            matches!(done.status.code(), Some(0 | NOTHING_TO_UNSET)),
+            "git cannot edit {}",
+            file.display()
+        );
+        Ok(())
     }
 
     pub fn is_linked(&self) -> bool {
@@ -192,7 +198,7 @@ pub fn uses_reftable(common: &Path) -> bool {
 }
 
 /// A value of `core`, read without running git. The first sparse checkout moves these to the second file.
-fn core_setting(common: &Path, wanted: &str) -> Option<String> {
+pub(super) fn core_setting(common: &Path, wanted: &str) -> Option<String> {
     ["config.worktree", "config"].iter().find_map(|file| {
         let text = std::fs::read_to_string(common.join(file)).ok()?;
         let mut settings = text.lines().filter_map(|line| line.split_once('='));

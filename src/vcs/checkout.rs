@@ -113,3 +113,16 @@ pub fn link_folders(main: &Path, worktree: &Path, folders: &[PathBuf]) -> Result
     }
     Ok(linked)
 }
+
+/// Git looks for a relative `core.hooksPath` in each worktree. Where `worktree` lacks that folder, or
+/// has a stranger's, this points the setting at the main checkout's, as the client always does.
+pub fn keep_hooks(project: &Project, worktree: &Path, is_foreign: bool) -> Result<()> {
+    let setting = project.common().ok().and_then(|common| admin::core_setting(common, "hooksPath"));
+    let Some(folder) = setting.map(PathBuf::from).filter(|it| it.is_relative()) else { return Ok(()) };
+    let mains = project.main.join(&folder);
+    if !mains.is_dir() || !is_foreign && worktree.join(&folder).is_dir() {
+        return Ok(());
+    }
+    let _lock = project.lock("git-config", "another change of git's configuration")?;
+    project.git().sheltered().run(&["config", "core.hooksPath", &mains.to_string_lossy()])
+}

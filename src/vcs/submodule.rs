@@ -108,12 +108,18 @@ impl Submodule {
 
     /// Clones from the main checkout's copy, then points the clone at the real remote.
     fn borrow(&self, worktree: &Path, clone: &Admin, local: &Admin) -> Result<()> {
-        let git = Git::at(worktree)
-            .set("protocol.file.allow", "always")
-            .set(&format!("submodule.{}.url", self.name), local.common());
-        let updated = self.update(git);
-        if let Ok(url) = local.git().text(&["config", "remote.origin.url"]) {
-            clone.config_file("config", &["--", "remote.origin.url", &url])?;
+        let (git, source) = (Git::at(worktree).set("protocol.file.allow", "always"), local.common());
+        let updated = self.update(git.set(&format!("submodule.{}.url", self.name), &source));
+        if clone.0.is_dir()
+            && let Ok(url) = local.git().text(&["config", "remote.origin.url"])
+        {
+            clone.edit_config("config", &["--", "remote.origin.url", &url])?;
+            // So far it takes the main checkout's branches, pushed or not, for the remote's.
+            fetch_from(
+                clone,
+                &source,
+                &["+refs/remotes/origin/*:refs/remotes/origin/*", "^refs/remotes/origin/HEAD"],
+            )?;
         }
         updated
     }
@@ -143,8 +149,7 @@ pub fn relink(admin: &Admin, checkout: &Path) -> Result<()> {
         }
         admin::write_path(&link, "gitdir: ", &way(&folder, &store.0))?;
         let back = way(&store.0, &folder);
-        let edited = store.config_file("config", &["--", "core.worktree", &back.to_string_lossy()])?;
-        anyhow::ensure!(edited.status.success(), "cannot write to {}", store.0.display());
+        store.edit_config("config", &["--", "core.worktree", &back.to_string_lossy()])?;
         relink(&store, &folder)?;
     }
     Ok(())
@@ -165,19 +170,16 @@ pub fn hand_over(worktree: &Path, main: &Path) -> Result<()> {
         if let Some(head) = source.git().commit_of("HEAD")?
             && target.git().commit_of(&head)?.is_none()
         {
-            let (from, refspec) = (source.0.to_string_lossy(), format!("HEAD:refs/treeberth/kept/{head}"));
-            let git = target.git().set("protocol.file.allow", "always");
-            git.run(&[
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--no-recurse-submodules",
-                &from,
-                &refspec,
-            ])?;
+            fetch_from(&target, &source.0, &[&format!("HEAD:refs/treeberth/kept/{head}")])?;
         }
         hand_over(&ours, &theirs)?;
     }
     Ok(())
+}
+
+fn fetch_from(target: &Admin, source: &Path, refspecs: &[&str]) -> Result<()> {
+    let fetch =
+        ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+    let git = target.git().set("protocol.file.allow", "always");
+    git.run(&[&fetch[..], &[&source.to_string_lossy()], refspecs].concat())
 }

@@ -1,7 +1,7 @@
 //! `treeberth setup`, and worktrees that were there before.
 
 use super::helpers::{COUNTED_STEP, WAYS};
-use crate::support::{World, read, write};
+use crate::support::{Run, World, read, write};
 
 const MIGRATE: &str = r#"
 [[setup]]
@@ -95,7 +95,7 @@ fn folders_of_one_name_are_adopted_apart_even_at_once() {
     world.in_main("git worktree add -q --detach ../a/x; git worktree add -q --detach ../b/x");
     let folders = ["a/x", "b/x", "a/x", "b/x"].map(|folder| world.root.join(folder));
     for child in folders.each_ref().map(|folder| world.treeberth(&["setup"]).dir(folder).spawn()) {
-        crate::support::Run::of(child).ok();
+        Run::of(child).ok();
     }
     assert_eq!(world.ls().len(), 2);
     assert_ne!(world.env(&folders[0])["TREEBERTH_NAME"], world.env(&folders[1])["TREEBERTH_NAME"]);

@@ -3,6 +3,7 @@
 mod adopting;
 mod bases;
 mod built_in;
+mod git_hooks;
 mod helpers;
 mod included;
 mod lfs;

@@ -53,12 +53,16 @@ fn a_working_copy_gets_the_same_berth() {
 fn each_kind_of_work_comes_back_from_the_trash() {
     let common = ["echo edit >> src/app", "touch 'src/new file'", "touch by-hand.private", "rm src/app"];
     let systems = [
-        (HG, "hg status; hg shelve --list | wc -l", "echo edit >> src/app; hg shelve -q"),
-        (SVN, "svn status", "svn propset -q colour red src"),
+        (
+            HG,
+            "hg status; hg bookmarks; hg shelve --list | wc -l",
+            &["echo edit >> src/app; hg shelve -q", "hg bookmark mine"][..],
+        ),
+        (SVN, "svn status", &["svn propset -q colour red src"]),
     ];
     for (script, status, own) in systems {
         let world = shop(World::empty(), script);
-        for (number, work) in common.into_iter().chain([own]).enumerate() {
+        for (number, work) in common.iter().chain(own).enumerate() {
             let name = format!("w{number}");
             let worktree = world.create(&name);
             world.sh(&worktree, work);

@@ -1,5 +1,5 @@
 use super::helpers::{WAYS, files_in, gits};
-use crate::support::World;
+use crate::support::{Run, World};
 use serde_json::json;
 
 fn monorepo(world: World) -> World {
@@ -47,4 +47,13 @@ fn a_folder_outside_the_repository_is_refused() {
     world.set_worktree_settings(json!({ "sparsePaths": ["../outside"] }));
     world.create_hook("x").run().refused(&["sparsePaths"]);
     world.audit();
+}
+
+#[test]
+fn the_first_sparse_worktrees_can_be_made_at_once() {
+    let world = monorepo(World::new());
+    world.set_worktree_settings(json!({ "sparsePaths": ["docs"] }));
+    for child in ["a", "b", "c", "d"].map(|name| world.create_hook(name).spawn()) {
+        assert_eq!(files_in(&Run::of(child).path()), [".gitignore", "README.md", "docs/guide"]);
+    }
 }

@@ -131,3 +131,14 @@ fn lfs_files_in_a_submodule_arrive_as_content() {
     world.push();
     assert_eq!(read(world.create("x").join("vendor/my lib/logo.bin")), "picture\n");
 }
+
+#[test]
+fn the_main_checkouts_unpushed_submodule_commit_is_there_and_still_counts_as_unpushed() {
+    for git in gits() {
+        let world = with_submodules(World::new().with_git(&git));
+        world.in_main("git -C 'vendor/my lib' commit -q --allow-empty -m unpushed");
+        world.push();
+        let lib = world.create("x").join("vendor/my lib");
+        assert_eq!(world.sh(&lib, "git log --format=%s origin/main..HEAD"), "unpushed");
+    }
+}
