@@ -21,6 +21,7 @@ pub mod record;
 mod refill;
 pub mod release;
 pub mod restore;
+mod scratch;
 pub mod setup;
 pub mod snapshot;
 mod sweep;

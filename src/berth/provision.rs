@@ -55,11 +55,8 @@ pub fn provision(berth: &mut Berth, choices: &Choices, prefetched: Prefetched, p
     if project.is_git() {
         berth.record.notes.extend(submodule::fill(&worktree, &project.main, is_withheld)?);
     }
-    berth.record.made.links.extend(checkout::link_folders(
-        &project.main,
-        &worktree,
-        &choices.client.symlink_directories,
-    )?);
+    berth.record.made.links =
+        checkout::link_folders(&project.main, &worktree, &choices.client.symlink_directories)?;
 
     ports::assign(berth, &plan.ports)?;
     let databases_are_new = berth.record.snapshots.is_empty()

@@ -1,11 +1,9 @@
 //! Fills the cache for the commit that the next worktree would get, and keeps spares of it.
 
 use super::plan::Plan;
-use super::provision::{self, Choices};
-use super::record::Purpose;
+use super::provision::Choices;
 use super::refill::Stock;
-use super::release::{self, How};
-use super::{Berth, checkout, create, sweep};
+use super::{scratch, sweep};
 use crate::env::sources::Sources;
 use crate::project::Project;
 use crate::steps::cache::Entry;
@@ -91,6 +89,8 @@ pub fn now_and_wait(project: &Project) -> Result<Summary> {
 
 /// The caller holds the warm lock.
 pub fn empty(project: &Project) -> Result<()> {
+    scratch::clear(project)?;
+    project.discard(&project.staging("refill"))?;
     let servers = crate::steps::twins::servers_folder(project);
     store::list(&project.cache())
         .iter()
@@ -100,6 +100,7 @@ pub fn empty(project: &Project) -> Result<()> {
 }
 
 fn fill(project: &Project, choices: &Choices, may_build: bool, insist: bool) -> Result<()> {
+    scratch::clear(project)?;
     let mut summary = Summary::load(project);
     let mut stock = Stock::new(project, choices)?;
     let least = choices.settings.own.cache.spares;
@@ -107,13 +108,13 @@ fn fill(project: &Project, choices: &Choices, may_build: bool, insist: bool) -> 
     if may_build && project.is_git() {
         let target = if least == 0 { 0 } else { least.max(burst(project).min(MOST_SPARES)) };
         stocked = build(project, choices, &mut summary, insist)
-            .and_then(|(commit, current)| stock.refill(&commit, current, target));
+            .and_then(|(commit, current)| stock.refill(&commit, &current, target));
         // A step's failure stands until it is tried again. Others may pass by themselves.
         if summary.tried.is_none() || stocked.is_err() {
             summary.failure = stocked.as_ref().err().map(|error| format!("{error:#}"));
         }
     } else if least == 0 {
-        stock.keep_no_spares();
+        stock.keep_no_spares()?;
     }
     (summary.spares, summary.bytes) = stock.trim()?;
     if may_build || summary.bytes > 0 {
@@ -146,29 +147,18 @@ fn build(
         Some(needed) if was_tried && !insist => return Ok((commit, needed)),
         _ => {}
     }
-    let built = build_in_scratch(project, choices, &commit);
+    let built = scratch::build(project, choices, &commit);
     let needed = Needed::find(project, choices, &commit)?.unwrap_or_default();
-    let is_settled = built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete);
+    let is_too_large =
+        needed.entries.iter().map(Entry::bytes).sum::<u64>() > choices.settings.own.cache.max_size.as_u64();
+    let is_settled =
+        built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete || is_too_large);
     (summary.tried, summary.failure) = (is_settled.then(|| (hash::of(&needed.keys), now())), None);
     built.map(|()| (commit, needed))
 }
 
-fn build_in_scratch(project: &Project, choices: &Choices, commit: &str) -> Result<()> {
-    // A name that occurs nowhere by chance, so that a result which holds it is known to be particular.
-    let name = format!("warming-{}", hash::random_id());
-    let _lock = Berth::lock(project, &name)?;
-    let mut berth = create::with_rollback(project, &name, |berth| {
-        berth.record.purpose = Purpose::Warming;
-        let prefetched = provision::prefetch(project, &choices.settings.own, berth.database_owner()?)?;
-        checkout::add_unlisted(berth, commit, &choices.client.sparse_paths)?;
-        provision::provision(berth, choices, prefetched, true)
-    })?;
-    release::release(&mut berth, How::Unused)?;
-    tree::remove(&berth.log())
-}
-
 /// What a worktree of one commit takes from the cache.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct Needed {
     keys: Vec<String>,
     is_complete: bool,

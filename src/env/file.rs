@@ -36,6 +36,10 @@ impl Spelling {
             Self { quote, raw: value.to_owned() }
         } else if !value.contains('\'') {
             Self { quote: Some('\''), raw: value.to_owned() }
+        } else if value.contains('"') && !value.contains(['#', '$', '\n']) && !value.starts_with(['"', '\''])
+        {
+            // Node's loaders know no escapes, so both kinds of quote can only stand bare.
+            Self { quote: None, raw: value.to_owned() }
         } else {
             Self {
                 quote: Some('"'),
@@ -110,8 +114,11 @@ impl EnvFile {
 
     fn entry_at(&self, line: usize) -> Option<Entry> {
         let mut start = self.skip_blanks(line);
-        if self.0[start..].starts_with(b"export") && self.skip_blanks(start + 6) > start + 6 {
-            start = self.skip_blanks(start + 6);
+        if self.0[start..].starts_with(b"export") {
+            let next = self.skip_blanks(start + 6);
+            if next > start + 6 && self.0.get(next) != Some(&b'=') {
+                start = next;
+            }
         }
         let end = self.skip(start, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
         let sign = self.skip_blanks(end);

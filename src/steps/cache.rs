@@ -1,6 +1,6 @@
 //! Steps' pristine results, by key. An entry appears whole, by renaming, and never changes.
 
-use super::pool::Pool;
+use super::pool::{self, Pool};
 use super::relocate::{self, Particulars, Scanner, Verdict};
 use crate::project::Project;
 use crate::sys::tree::{self, Tally};
@@ -11,8 +11,16 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 const ENTRY: &str = "entry.json";
-/// A spare up to this many files is checked as it is taken. The background pass checks all.
-const QUICK_TO_CHECK: u64 = 500;
+
+/// A cached result turned out to be unusable part-way. It will not be offered again, so starting over will do.
+#[derive(Debug)]
+pub struct Stale;
+
+impl std::fmt::Display for Stale {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("a cached result was unusable")
+    }
+}
 
 #[derive(Serialize, Deserialize, Clone, Default)]
 pub struct Entry {
@@ -127,10 +135,6 @@ impl Entry {
         project.discard(&self.pool(project).0)
     }
 
-    pub fn is_intact(&self, copy: &Path) -> bool {
-        tree::measure(copy).is_ok_and(|tally| tally == self.tally)
-    }
-
     pub fn copy_to(&self, project: &Project, target: &Path) -> Result<()> {
         store::make_private_dir(store::parent(target)?)?;
         ensure!(
@@ -140,20 +144,23 @@ impl Entry {
         Ok(())
     }
 
-    /// Puts the files into `worktree`, from a spare if there is one.
-    pub fn deliver(&self, project: &Project, worktree: &Path, staging: &Path) -> Result<()> {
-        let _ = std::fs::File::open(self.folder(project).join(ENTRY))
-            .and_then(|it| it.set_modified(std::time::SystemTime::now()));
-        if self.paths.is_empty() {
-            return Ok(());
-        }
+    /// Gives a copy of the files under `staging`: a spare, if there is one.
+    pub fn fetch(&self, project: &Project, staging: &Path) -> Result<PathBuf> {
+        // The time of its last use decides what is evicted first.
+        std::fs::File::open(self.folder(project).join(ENTRY))?.set_modified(std::time::SystemTime::now())?;
         let copy = staging.join(&self.id);
-        let has_spare = self.pool(project).take("", &copy).is_some();
-        if !(has_spare && (self.tally.files > QUICK_TO_CHECK || self.is_intact(&copy))) {
+        if !self.paths.is_empty()
+            && !(self.pool(project).take("", &copy).is_some() && pool::seems_intact(&copy, self.tally))
+        {
             project.discard(&copy)?;
             self.copy_to(project, &copy)?;
         }
         fault::point("cache:taken");
+        Ok(copy)
+    }
+
+    /// Moves the files from `copy` into `worktree`.
+    pub fn place(&self, copy: &Path, worktree: &Path) -> Result<()> {
         for (index, path) in self.paths.iter().enumerate() {
             ensure!(tree::stays_inside(worktree, path), "{} leads out of the worktree", path.display());
             fs_err::create_dir_all(store::parent(&worktree.join(path))?)?;

@@ -1,12 +1,30 @@
 //! A folder of spares. Whoever renames one away has it, so taking needs no lock.
 
 use crate::project::Project;
-use crate::sys::{hash, store};
+use crate::sys::tree::{self, Tally};
+use crate::sys::{fault, hash, store};
 use crate::vcs::checkout::{self, Checkout};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
+/// A spare of up to this many files is checked as it is taken. The background pass checks all.
+const QUICK_TO_CHECK: u64 = 500;
+
+#[derive(Clone)]
 pub struct Pool(pub PathBuf);
+
+pub fn is_intact(files: &Path, expected: Tally) -> bool {
+    tree::measure(files).is_ok_and(|found| found == expected)
+}
+
+pub fn seems_intact(files: &Path, expected: Tally) -> bool {
+    files.is_dir() && (expected.files > QUICK_TO_CHECK || is_intact(files, expected))
+}
+
+/// What a spare checkout held when it was put away.
+pub fn tally_of(spare: &Path) -> Option<Tally> {
+    store::load(&spare.join("tally.json")).ok().flatten()
+}
 
 impl Pool {
     pub fn all(project: &Project) -> PathBuf {
@@ -29,13 +47,18 @@ impl Pool {
     pub fn take(&self, preferred: &str, to: &Path) -> Option<String> {
         let mut spares = self.spares();
         spares.sort_by_key(|spare| label(spare) != preferred);
-        store::make_private_dir(to.parent()?).ok()?;
-        spares.iter().find(|spare| std::fs::rename(spare, to).is_ok()).map(|spare| label(spare).to_owned())
+        spares.iter().find(|spare| take(spare, to)).map(|spare| label(spare).to_owned())
     }
 
     pub fn put(&self, from: &Path, label: &str) -> Result<()> {
         store::make_private_dir(&self.0)?;
         Ok(fs_err::rename(from, self.0.join(format!("{label}-{}", hash::random_id())))?)
+    }
+
+    pub fn put_checkout(&self, checkout: &Checkout, commit: &str) -> Result<()> {
+        store::save(&checkout.0.join("tally.json"), &tree::measure(&checkout.tree())?)?;
+        fault::point("refill:checked-out");
+        self.put(&checkout.0, commit)
     }
 
     /// Makes `checkout` one of `commit`: from a spare if one will do, otherwise afresh.
@@ -47,7 +70,8 @@ impl Pool {
         sparse: &[String],
     ) -> Result<()> {
         if let Some(at) = self.take(commit, &checkout.0) {
-            let is_whole = checkout.admin().0.join("index").is_file() && checkout.tree().is_dir();
+            let is_whole = checkout.admin().0.join("index").is_file()
+                && tally_of(&checkout.0).is_some_and(|tally| seems_intact(&checkout.tree(), tally));
             let attached = checkout.admin().attach(project.common()?);
             if is_whole && attached.is_ok() && (at == commit || checkout.advance(&at, commit).is_ok()) {
                 return Ok(());
@@ -56,6 +80,11 @@ impl Pool {
         }
         checkout.fill(project, commit, sparse)
     }
+}
+
+/// False if someone else was quicker.
+pub fn take(spare: &Path, to: &Path) -> bool {
+    store::parent(to).and_then(store::make_private_dir).is_ok() && std::fs::rename(spare, to).is_ok()
 }
 
 pub fn label(spare: &Path) -> &str {

@@ -8,7 +8,7 @@ use std::fs::Metadata;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 const CHUNK: u64 = 1 << 20;
 /// Longer than anything searched for, so that no match falls between two chunks.
@@ -45,14 +45,16 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn judge(&self, file: &Path, metadata: &Metadata) -> Result<Verdict> {
+        let relative = file.strip_prefix(self.worktree)?;
         if metadata.is_symlink() {
-            return Ok(if fs_err::read_link(file)?.starts_with(self.worktree) {
-                Verdict::HoldsPath
-            } else {
-                Verdict::Portable
+            let target = fs_err::read_link(file)?;
+            let climbs = target.components().take_while(|part| *part == Component::ParentDir).count();
+            return Ok(match target.starts_with(self.worktree) {
+                true => Verdict::HoldsPath,
+                false if climbs >= relative.iter().count() => Verdict::Particular,
+                false => Verdict::Portable,
             });
         }
-        let relative = file.strip_prefix(self.worktree)?;
         let is_package = relative.iter().any(ignores::is_dependency_folder);
         let (mut holds_path, mut is_binary) = (false, false);
         let (mut reader, mut buffer) =

@@ -1,6 +1,7 @@
 //! Takes a worktree through its steps: from the cache where it can, and into it where it may.
 
 use super::cache::Entry;
+pub use super::cache::Stale;
 use super::changes::{Changes, Snapshot};
 use super::command::Runner;
 use super::recipe::{self, Inputs, Recipe};
@@ -15,16 +16,6 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-/// A cached result turned out to be unusable part-way. It is gone now, so starting over will do.
-#[derive(Debug)]
-pub struct Stale;
-
-impl std::fmt::Display for Stale {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("a cached result was unusable")
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -90,41 +81,23 @@ impl Site<'_> {
         let steps = &recipe.config().setup;
         let last_cacheable = steps.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
         let count = if self.mode == Mode::Warming { last_cacheable } else { steps.len() };
-        let mut from_cache = Vec::new();
         for ((step, inputs), key) in steps.iter().zip(&recipe.inputs).zip(keys).take(count) {
             if let Some(reason) = reason_to_skip(step, self.has_database, self.links)? {
                 self.notes.push(format!("the step `{}` was skipped: {reason}", step.label()));
                 continue;
             }
-            if !(step.is_cacheable() && self.done.contains(key)) {
-                match self.run_one(step, inputs, key)? {
-                    Progress::Delivered(entry) => from_cache.push(entry),
-                    Progress::Ran => {}
-                    Progress::Waiting => break,
-                }
+            let is_done = step.is_cacheable() && self.done.contains(key);
+            if !is_done && !self.run_one(step, inputs, key)? {
+                break;
             }
             self.done.insert(key.clone());
             fault::point("step:done");
         }
-        let settled = self.twins.settle();
-        // A template may have gone since we saw it.
-        match from_cache.iter().rfind(|entry| !entry.templates.is_empty()) {
-            Some(entry) if settled.is_err() && !interrupt::received() && !self.twins.can_use(entry)? => {
-                self.stale(entry, settled)
-            }
-            _ => settled,
-        }
+        self.twins.settle()
     }
 
-    fn stale(&self, entry: &Entry, result: Result<()>) -> Result<()> {
-        result.or_else(|error| {
-            interrupt::check()?;
-            entry.discard(self.project)?;
-            Err(error.context(Stale))
-        })
-    }
-
-    fn run_one(&mut self, step: &Step, inputs: &Inputs, key: &str) -> Result<Progress> {
+    /// False if it would have to run, and may not.
+    fn run_one(&mut self, step: &Step, inputs: &Inputs, key: &str) -> Result<bool> {
         // What a step does to a copy of the main checkout's data, or to data in use, no key describes.
         let is_cacheable = step.is_cacheable() && (self.databases_are_new || !step.database);
         let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
@@ -137,13 +110,20 @@ impl Site<'_> {
             lock = lock.filter(|_| matches!(found, Found::Nothing));
         }
         if let Found::Usable(entry) = found {
-            self.stale(&entry, entry.deliver(self.project, self.worktree, &self.staging))?;
+            let Ok(copy) = entry.fetch(self.project, &self.staging) else {
+                interrupt::check()?;
+                entry.discard(self.project)?;
+                return self.run_one(step, inputs, key);
+            };
+            entry
+                .place(&copy, self.worktree)
+                .or_else(|error| entry.discard(self.project).and(Err(error.context(Stale))))?;
             self.twins.want(&entry);
-            self.made.extend(entry.paths.iter().cloned());
-            return Ok(Progress::Delivered(entry));
+            self.made.extend(entry.paths);
+            return Ok(true);
         }
         if self.mode == Mode::Untrusted {
-            return Ok(Progress::Waiting);
+            return Ok(false);
         }
         let changes = self.execute(step, inputs, lock.is_some())?;
         if lock.is_some()
@@ -153,7 +133,7 @@ impl Site<'_> {
             progress::say(format_args!("`{}` is not cached: {error:#}", step.label()));
         }
         self.made.extend(changes.added.into_iter().chain(changes.modified));
-        Ok(Progress::Ran)
+        Ok(true)
     }
 
     fn look_up(&mut self, key: &str) -> Result<Found> {
@@ -251,13 +231,6 @@ impl Site<'_> {
         fault::point("cache:published");
         self.twins.hand_over(self.project, &entry, &copies)
     }
-}
-
-enum Progress {
-    Delivered(Entry),
-    Ran,
-    /// It would have to run, and may not.
-    Waiting,
 }
 
 enum Found {

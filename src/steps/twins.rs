@@ -1,7 +1,7 @@
 //! A worktree's databases while its steps run. They are made as late as possible, so that a run of
 //! cached steps costs one rename, of the last one's spare.
 
-use super::cache::{Entry, Template};
+use super::cache::{Entry, Stale, Template};
 use crate::database::names::Owner;
 use crate::database::url::Server;
 use crate::database::{Listed, Servers};
@@ -110,7 +110,10 @@ impl Twins {
             // Parallel creates each begin with another spare.
             spares.sort_by_key(|spare| crate::sys::hash::of([&spare.name, &owner.id]));
             if !spares.iter().any(|spare| engine.rename(&spare.name, &twin.name, &owner.mark()).is_ok()) {
-                self.servers.make_as(&twin.server, source, &twin.name, &owner)?;
+                let made = self.servers.make_as(&twin.server, source, &twin.name, &owner);
+                // The template may have been evicted since we saw it.
+                let is_gone = matches!(&twin.wanted, Contents::Template(name) if listed.iter().all(|it| it.name != *name));
+                made.map_err(|error| if is_gone { error.context(Stale) } else { error })?;
             }
             fault::point("database:named");
             twin.holds = Some(twin.wanted.clone());

@@ -1,0 +1,50 @@
+//! A berth that exists only to run the steps into the cache. Only the holder of the warm lock is here.
+
+use super::provision::{self, Choices};
+use super::record::{self, Purpose};
+use super::release::{self, How};
+use super::{Berth, create};
+use crate::project::Project;
+use crate::steps::pool::Pool;
+use crate::sys::{hash, tree};
+use crate::vcs::checkout::Checkout;
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// As deep in the main checkout as a worktree usually is, so that relative paths out of it hold.
+fn place(project: &Project) -> PathBuf {
+    project.state.join("warming")
+}
+
+/// Takes away the files of the last build, however that ended.
+pub fn clear(project: &Project) -> Result<()> {
+    project.discard(&place(project))
+}
+
+pub fn build(project: &Project, choices: &Choices, commit: &str) -> Result<()> {
+    // A name that occurs nowhere by chance, so that a result which holds it is known to be particular.
+    let name = format!("warming-{}", hash::random_id());
+    let _lock = Berth::lock(project, &name)?;
+    let built = create::with_rollback(project, &name, |berth| {
+        berth.record.purpose = Purpose::Warming;
+        let prefetched = provision::prefetch(project, &choices.settings.own, berth.database_owner()?)?;
+        check_out(berth, commit, &choices.client.sparse_paths)?;
+        provision::provision(berth, choices, prefetched, true)
+    });
+    let released =
+        built.and_then(|mut berth| release::release(&mut berth, How::Unused).and(tree::remove(&berth.log())));
+    clear(project).and(released)
+}
+
+/// Git works in it, but does not list it.
+fn check_out(berth: &mut Berth, commit: &str, sparse: &[String]) -> Result<()> {
+    let (project, staged) = (berth.project.clone(), Checkout(berth.staging().join("checkout")));
+    (berth.record.path, berth.record.base) = (place(&project), Some(commit.to_owned()));
+    berth.save()?;
+    clear(&project)?;
+    Pool::of_checkouts(&project, sparse)?.check_out(&project, &staged, commit, sparse)?;
+    staged.admin().link(&staged.admin().0, &staged.tree(), &berth.record.path)?;
+    fs_err::rename(staged.tree(), &berth.record.path)?;
+    berth.record.folder_stamp = record::folder_stamp(&berth.record.path);
+    Ok(())
+}
