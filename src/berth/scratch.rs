@@ -6,6 +6,7 @@ use super::release::{self, How};
 use super::{Berth, create};
 use crate::project::Project;
 use crate::steps::pool::Pool;
+use crate::steps::recipe::{Memo, Recipe};
 use crate::sys::{hash, tree};
 use crate::vcs::checkout::Checkout;
 use anyhow::Result;
@@ -19,6 +20,19 @@ fn place(project: &Project) -> PathBuf {
 /// Takes away the files of the last build, however that ended.
 pub fn clear(project: &Project) -> Result<()> {
     project.discard(&place(project))
+}
+
+/// Works out the recipe of `commit` on a spare checkout, which then goes back to its pool.
+pub fn study(project: &Project, choices: &Choices, commit: &str) -> Result<Recipe> {
+    let (sparse, staged) = (&choices.client.sparse_paths, Checkout(place(project)));
+    let pool = Pool::of_checkouts(project, sparse)?;
+    pool.check_out(project, &staged, commit, sparse)?;
+    staged.admin().link(&staged.admin().0, &staged.tree(), &staged.tree())?;
+    let recipe = Recipe::of(project, &choices.settings, &staged.tree(), true)?;
+    Memo::new(project, &choices.settings, commit, sparse)?.keep(&recipe);
+    tree::remove(&staged.tree().join(".git"))?;
+    pool.put_checkout(&staged, commit)?;
+    Ok(recipe)
 }
 
 pub fn build(project: &Project, choices: &Choices, commit: &str) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Deletes what nothing refers to any more: garbage, old logs, and the cache's surplus.
 
-use super::Berth;
 use crate::database::Servers;
 use crate::database::names::Owner;
 use crate::database::url::Server;
@@ -32,19 +31,21 @@ pub fn files(project: &Project) -> Result<()> {
     let mut recipes = store::list(&Memo::folder(project));
     recipes.sort_by_key(|recipe| store::seconds_since_write(recipe));
     // A kill between making a temporary file and renaming it leaves that behind.
-    let temporary = ["berths", "leftovers"]
-        .into_iter()
-        .flat_map(|folder| std::fs::read_dir(project.state.join(folder)).into_iter().flatten().flatten());
-    let temporary = temporary
+    let registry = store::list(&store::user_state_dir()?.join("registry"));
+    let folders = registry.into_iter().chain(["berths", "leftovers"].map(|name| project.state.join(name)));
+    let entries = folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
+    let temporary = entries
         .map(|entry| entry.path())
         .filter(|path| store::file_name(path).starts_with(".tmp") && store::seconds_since_write(path) > HOUR);
     let old = logs.chain(recipes.into_iter().skip(RECIPES_KEPT)).chain(temporary);
-    old.chain(store::list(&project.garbage())).try_for_each(|path| tree::remove(&path))?;
+    // One folder that cannot be deleted, such as a container's, must not keep the others.
+    let removed: Vec<Result<()>> =
+        old.chain(store::list(&project.garbage())).map(|path| tree::remove(&path)).collect();
     if !reserve(project).exists() {
         // Where there is no room for it, there is nothing more to do.
         let _ = store::replace(&reserve(project), &vec![1; RESERVE_BYTES], 0o600);
     }
-    Ok(())
+    removed.into_iter().collect()
 }
 
 pub fn cache_servers(project: &Project) -> Result<Servers> {
@@ -67,12 +68,13 @@ pub fn databases(project: &Project, servers: &mut Servers, spared: &dyn Fn(&str)
             .iter()
             .filter(|name| spared(name))
             .flat_map(|name| twins::spares_of(name, &listed, &owner));
-        let snapshots =
-            Berth::all(project).into_iter().flatten().flat_map(|berth| berth.record.snapshots.into_values());
-        let initial_states = snapshots.flat_map(|copies| copies.into_values().flatten());
-        let kept: BTreeSet<String> =
-            spares.map(|it| it.name.clone()).chain(initial_states).chain(templates.clone()).collect();
-        for database in listed.iter().filter(|it| owner.owns(it) && !kept.contains(&it.name)) {
+        let kept: BTreeSet<&String> = spares.map(|it| &it.name).chain(&templates).collect();
+        // A berth's initial state is a template. Read as text, a damaged or newer record keeps its own too.
+        let records =
+            store::list(&project.state.join("berths")).into_iter().flat_map(std::fs::read_to_string);
+        let records: String = records.collect();
+        let is_wanted = |name: &String| kept.contains(name) || records.contains(name);
+        for database in listed.iter().filter(|it| owner.owns(it) && !is_wanted(&it.name)) {
             engine.drop(&database.name)?;
         }
     }

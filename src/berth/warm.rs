@@ -10,7 +10,7 @@ use crate::steps::cache::Entry;
 use crate::steps::command::Failed;
 use crate::steps::recipe::Memo;
 use crate::steps::run::reason_to_skip;
-use crate::sys::{DAY, HOUR, hash, now, store, tree};
+use crate::sys::{DAY, HOUR, hash, now, problem, store, tree};
 use crate::vcs::base;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -130,25 +130,25 @@ fn build(
     summary: &mut Summary,
     insist: bool,
 ) -> Result<(String, Needed)> {
+    if !tree::has_room(&project.state, 0) {
+        return Err(problem("the disk is nearly full, so nothing is built ahead", "free some space"));
+    }
     let names: Vec<String> = base::candidates(project, choices.client.base_ref)?
         .iter()
         .map(|name| format!("{name}^{{commit}}"))
         .collect();
     let commit = project.git().resolve(&names)?.into_iter().flatten().next().ok_or_else(base::no_commit)?;
-    let before = Needed::find(project, choices, &commit)?;
-    let goal = hash::of(before.iter().flat_map(|needed| &needed.keys));
+    let needed = Needed::find(project, choices, &commit)?;
     let was_tried =
-        summary.tried.as_ref().is_some_and(|(tried, time)| *tried == goal && now() < time + RETRY_AFTER);
-    match before {
-        Some(needed) if needed.is_complete => {
-            summary.tried = None;
-            return Ok((commit, needed));
-        }
-        Some(needed) if was_tried && !insist => return Ok((commit, needed)),
-        _ => {}
+        |(goal, time): &(String, u64)| *goal == hash::of(&needed.keys) && now() < time + RETRY_AFTER;
+    if needed.is_complete {
+        summary.tried = None;
+    }
+    if needed.is_complete || !insist && summary.tried.as_ref().is_some_and(was_tried) {
+        return Ok((commit, needed));
     }
     let built = scratch::build(project, choices, &commit);
-    let needed = Needed::find(project, choices, &commit)?.unwrap_or_default();
+    let needed = Needed::find(project, choices, &commit)?;
     let is_too_large =
         needed.entries.iter().map(Entry::bytes).sum::<u64>() > choices.settings.own.cache.max_size.as_u64();
     let is_settled =
@@ -168,11 +168,11 @@ pub(super) struct Needed {
 }
 
 impl Needed {
-    /// `None` if no worktree of that commit has been looked at yet.
-    fn find(project: &Project, choices: &Choices, commit: &str) -> Result<Option<Self>> {
+    fn find(project: &Project, choices: &Choices, commit: &str) -> Result<Self> {
         let sparse = &choices.client.sparse_paths;
-        let Some(recipe) = Memo::new(project, &choices.settings, commit, sparse)?.recall() else {
-            return Ok(None);
+        let recipe = match Memo::new(project, &choices.settings, commit, sparse)?.recall() {
+            Some(recipe) => recipe,
+            None => scratch::study(project, choices, commit)?,
         };
         let plan = Plan::new(project, recipe.config(), &project.main, Sources::load(project)?)?;
         let mut needed =
@@ -211,6 +211,6 @@ impl Needed {
             }
             needed.entries.push(entry);
         }
-        Ok(Some(needed))
+        Ok(needed)
     }
 }
