@@ -117,11 +117,7 @@ pub fn release(berth: &mut Berth, how: How) -> Result<Report> {
     );
     let mut left = Vec::new();
     for (resource, outcome) in services.into_iter().zip(served).rev() {
-        left.extend(match report.absorb(outcome)? {
-            Some(Outcome::Gone(_)) => None,
-            Some(Outcome::Left(rest)) => Some(rest),
-            None => Some(resource.clone()),
-        });
+        left.extend(report.absorb(outcome)?.map_or_else(|| Some(resource.clone()), |it| it.left));
     }
     cleared?.into_iter().try_for_each(|outcome| report.absorb(Ok(outcome)).map(drop))?;
     for folder in [berth.staging(), snapshot::folder(berth), berth.in_transit("in"), berth.started_mark()] {
@@ -132,17 +128,18 @@ pub fn release(berth: &mut Berth, how: How) -> Result<Report> {
     Ok(report)
 }
 
-enum Outcome {
-    Gone(Option<String>),
-    Left(Resource),
+#[derive(Default)]
+struct Outcome {
+    said: Option<String>,
+    /// What the background pass has still to release.
+    left: Option<Resource>,
 }
 
 impl Report {
     /// Notes a failure and goes on, unless it was a signal.
     fn absorb(&mut self, outcome: Result<Outcome>) -> Result<Option<Outcome>> {
         match &outcome {
-            Ok(Outcome::Gone(Some(said))) => self.0.push(said.clone()),
-            Ok(_) => {}
+            Ok(outcome) => self.0.extend(outcome.said.clone()),
             Err(error) => {
                 interrupt::check()?;
                 self.0.push(postponed(error));
@@ -153,14 +150,16 @@ impl Report {
 }
 
 fn release_one(berth: &Berth, resource: &Resource, how: How) -> Result<Outcome> {
-    let mut outcome = Outcome::Gone(None);
+    let mut outcome = Outcome::default();
     let point = match resource {
         Resource::Teardown { commands } => {
-            outcome = Outcome::Gone(tear_down(berth, commands)?);
+            outcome.said = tear_down(berth, commands)?;
             "teardown"
         }
         Resource::Processes => processes::stop(berth).map(|()| "processes")?,
-        Resource::Compose { .. } if how == How::Quickly => return Ok(Outcome::Left(resource.clone())),
+        Resource::Compose { .. } if how == How::Quickly => {
+            return Ok(Outcome { said: None, left: Some(resource.clone()) });
+        }
         Resource::Compose { project } => match compose::down(project) {
             Err(error) if now() < berth.record.created + COMPOSE_PATIENCE => return Err(error),
             _ => "compose",
@@ -174,9 +173,7 @@ fn release_one(berth: &Berth, resource: &Resource, how: How) -> Result<Outcome> 
             "redis"
         }
         Resource::Databases { server, twins } => {
-            if release_databases(berth, server, twins, how)? {
-                outcome = Outcome::Left(Resource::Databases { server: server.clone(), twins: Vec::new() });
-            }
+            outcome = release_databases(berth, server, twins, how)?;
             "databases"
         }
         Resource::Port { number } => ports::slot(*number)?.release(&berth.claimant()).map(|()| "port")?,
@@ -184,7 +181,7 @@ fn release_one(berth: &Berth, resource: &Resource, how: How) -> Result<Outcome> 
             trash::take(berth, how != How::Unused).map(|()| "checkout")?
         }
         Resource::Branch { name, made } => {
-            outcome = Outcome::Gone(release_branch(berth, name, *made)?);
+            outcome.said = release_branch(berth, name, *made)?;
             "branch"
         }
     };
@@ -215,8 +212,7 @@ fn tear_down(berth: &Berth, commands: &[Teardown]) -> Result<Option<String>> {
     Ok((!failures.is_empty()).then(|| failures.join("\n")))
 }
 
-/// True if there is still something to drop.
-fn release_databases(berth: &Berth, server: &Server, twins: &[String], how: How) -> Result<bool> {
+fn release_databases(berth: &Berth, server: &Server, twins: &[String], how: How) -> Result<Outcome> {
     let owner = berth.database_owner()?;
     let mut servers = Servers::new(owner.clone());
     if let Err(error) = servers.on(server) {
@@ -233,7 +229,21 @@ fn release_databases(berth: &Berth, server: &Server, twins: &[String], how: How)
     // One that cannot go holds up no other.
     let outcomes: Vec<Result<()>> = owned.iter().map(release).collect();
     outcomes.into_iter().collect::<Result<()>>()?;
-    Ok(how == How::Quickly && !owned.is_empty())
+    let mut strangers: Vec<&str> =
+        twins.iter().filter(|it| !owned.contains(it)).map(String::as_str).collect();
+    if !strangers.is_empty() {
+        let listed = engine.list()?;
+        strangers.retain(|twin| listed.iter().any(|it| it.name == *twin && it.mark.is_none()));
+    }
+    let said = format!(
+        "left {} on {server}: something else made it anew, so drop it yourself",
+        strangers.join(", ")
+    );
+    let left = Resource::Databases { server: server.clone(), twins: Vec::new() };
+    Ok(Outcome {
+        said: (!strangers.is_empty()).then_some(said),
+        left: (how == How::Quickly && !owned.is_empty()).then_some(left),
+    })
 }
 
 fn current_login(berth: &Berth, recorded: &Server) -> Option<Server> {

@@ -117,6 +117,10 @@ fn relink(berth: &mut Berth, entry: &Entry, admin: Option<Admin>) -> Result<Opti
         Git::split(&admin.0, &fresh).run(&["checkout-index", "--all"])?;
         fs_err::rename(fresh, &files)?;
     }
+    // Someone put a repository of their own in the place of git's link.
+    if files.join(".git").symlink_metadata().is_ok_and(|it| !it.is_file()) {
+        fs_err::rename(files.join(".git"), files.join(format!(".git-{}", entry.id)))?;
+    }
     let is_free = |name: &String| !common.join("worktrees").join(name).exists();
     let name = entry.admin.clone().filter(is_free).unwrap_or_else(|| berth.record.id.clone());
     let own_branch =

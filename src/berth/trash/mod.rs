@@ -12,7 +12,7 @@ use crate::project::Project;
 use crate::sys::lock::Lock;
 use crate::sys::{DAY, count, fault, interrupt, now, problem, store, tree};
 use crate::vcs::admin::Admin;
-use crate::vcs::{pin, status};
+use crate::vcs::{pin, status, submodule};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -33,7 +33,7 @@ pub struct Entry {
     pub main: PathBuf,
     pub trust: Trust,
     pub made: Made,
-    /// The name of its folder under git's `worktrees`, which its submodules' links contain.
+    /// The name of its folder under git's `worktrees`, which a restore gives it again.
     pub admin: Option<String>,
     pub vcs: Option<Vcs>,
     /// The berth's own branch, and where that stood.
@@ -143,7 +143,11 @@ impl Entry {
         let folder = self.folder(project);
         let (files, admin) = (folder.join("tree"), self.open_admin(project).ok().flatten());
         let findings = self.findings.take().unwrap_or_else(|| match &admin {
-            Some(admin) if files.is_dir() => self.made.in_git(admin, &files),
+            _ if files.join(".git").is_dir() => Findings::unknown(),
+            Some(admin) if files.is_dir() => match relink_submodules(admin, &files) {
+                Ok(()) => self.made.in_git(admin, &files),
+                Err(_) => Findings::unknown(),
+            },
             Some(admin) => self.made.sort(&files, status::without_files(admin)),
             None => Findings::unknown(),
         });
@@ -175,6 +179,15 @@ impl Entry {
         fault::point("trash:spent");
         unpin(project, &spent)
     }
+}
+
+/// Git reaches submodules by links, which the move has broken.
+fn relink_submodules(admin: &Admin, files: &Path) -> Result<()> {
+    if !files.join(".gitmodules").exists() || !files.join(".git").symlink_metadata()?.is_file() {
+        return Ok(());
+    }
+    admin.link(&admin.0, files, files)?;
+    submodule::relink(admin, files)
 }
 
 /// The folder goes last, since it is what tells that there is a pin.

@@ -36,19 +36,29 @@ pub fn take(berth: &Berth, keep: bool) -> Result<()> {
     let has_something = is_present || admin.is_some() || record.discard && branch_of(berth).is_some();
     let entry = match earlier {
         Some(entry) if !is_present => entry,
-        // While the files are in place, work may have gone on there since an earlier try.
+        // Its files may have been edited since they were checked.
+        Some(entry) if folder.join("admin").exists() => {
+            let entry = Entry { findings: None, ..entry };
+            store::save(&folder.join(ENTRY), &entry).map(|()| entry)?
+        }
+        // While git can be used in it, work may have gone on there since an earlier try.
         _ if has_something && !is_in_trash => describe(berth, admin.as_ref(), &folder)?,
         _ => {
             remove_unclaimed_folder(berth);
             return project.discard(&folder);
         }
     };
-    move_files(berth, &entry, &folder)?;
-    fault::point("trash:files");
-    if let Some(admin) = admin {
-        fs_err::rename(admin.0, folder.join("admin"))?;
+    // Git's folder goes first: without the files, `git worktree prune` would delete it, index and all.
+    if let Some(admin) = &admin {
+        fs_err::rename(&admin.0, folder.join("admin"))?;
     }
     fault::point("trash:admin");
+    move_files(berth, &entry, &folder).inspect_err(|_| {
+        if let Some(admin) = admin.filter(|_| berth.is_present()) {
+            let _ = std::fs::rename(folder.join("admin"), admin.0);
+        }
+    })?;
+    fault::point("trash:files");
     Ok(fs_err::rename(&folder, entry.folder(project))?)
 }
 
@@ -142,12 +152,10 @@ fn describe(berth: &Berth, admin: Option<&Admin>, folder: &Path) -> Result<Entry
     Ok(entry)
 }
 
-/// Other systems and submodules know a checkout by its place, and a copy should leave out what it can.
+/// Other systems know a checkout by its place, and a copy should leave out what it can.
 fn must_be_checked_in_place(berth: &Berth) -> bool {
     let (path, device) = (&berth.record.path, |path: &Path| path.metadata().ok().map(|it| it.dev()));
-    berth.record.vcs().is_some()
-        || path.join(".gitmodules").exists()
-        || device(path) != device(&berth.project.state)
+    berth.record.vcs().is_some() || device(path) != device(&berth.project.state)
 }
 
 fn describe_checkout(berth: &Berth, admin: &Admin, entry: &mut Entry) {

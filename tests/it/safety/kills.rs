@@ -143,13 +143,21 @@ fn kill_part_way(command: Cmd, usual: std::time::Duration, share: f64) -> bool {
 
 #[test]
 fn kills_at_random_moments_leave_nothing_behind() {
-    let (world, mut random) = (full_world(), fastrand::Rng::with_seed(3));
+    std::thread::scope(|scope| {
+        for seed in 0..4 {
+            scope.spawn(move || kill_at_random(seed, rounds(3, 50)));
+        }
+    });
+}
+
+fn kill_at_random(seed: u64, wanted: u64) {
+    let (world, mut random) = (full_world(), fastrand::Rng::with_seed(seed));
     let path = world.create("a");
     world.remove(&path);
     let (mut kills, mut usual) = (0, [None, None]);
-    while kills < rounds(12, 200) {
+    while kills < wanted {
         let (removes, share) = (random.bool(), random.f64());
-        println!("kill {kills}: removing {removes}, at {share}");
+        println!("seed {seed}, kill {kills}: removing {removes}, at {share}");
         let command = || if removes { world.remove_hook(&path) } else { world.create_hook("a") };
         let holds_work = removes && random.bool();
         if removes {
@@ -171,8 +179,6 @@ fn kills_at_random_moments_leave_nothing_behind() {
             assert_eq!(world.sh(&restore(&world, "a"), "git show :work && git reset -q --hard"), "work");
             world.remove(&path);
         }
-        // A git that the kill spared may be at work in it for a moment more.
-        crate::support::eventually("stray processes to end", || world.processes(|_| true).is_empty());
         gc(&world);
         audit_all(&world);
     }

@@ -26,7 +26,7 @@ fn a_database_with_the_derived_name_is_neither_adopted_nor_dropped() {
         world.pg().sql("postgres", &format!("CREATE DATABASE {name}"));
     }
     let foreign = world.pg().databases();
-    world.remove(&path);
+    assert!(world.remove(&path).stderr.contains(&format!("left {derived} on")));
     assert_ne!(world.database(&world.create("a")), derived);
     world.treeberth(&["gc", "--all"]).ok();
     world.settle();

@@ -131,6 +131,15 @@ fn when_git_cannot_tell_the_files_are_kept() {
 }
 
 #[test]
+fn a_repository_made_in_the_place_of_gits_link_survives() {
+    let world = World::new();
+    let path = world.create("a");
+    world.sh(&path, "rm .git && git init -q && git commit -q --allow-empty -m own");
+    world.treeberth(&["rm", "a"]).ok();
+    assert_eq!(world.sh(&restore(&world, "a"), "git --git-dir .git-* log --format=%s"), "own");
+}
+
+#[test]
 fn a_typed_key_survives_a_setup_and_a_second_removal() {
     let world = survives("echo API_KEY=typed >> .env", &[]);
     let path = place(&world, "a");
