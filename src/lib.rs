@@ -7,6 +7,7 @@ pub mod cli;
 pub mod config;
 pub mod database;
 pub mod env;
+pub mod health;
 pub mod hook;
 pub mod project;
 pub mod steps;

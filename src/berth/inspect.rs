@@ -3,7 +3,7 @@
 use super::Berth;
 use super::plan::Plan;
 use super::provision::Choices;
-use crate::config::Detected;
+use crate::config::{Detected, Step};
 use crate::database::url::Server;
 use crate::env::services::Origin;
 use crate::env::sources::Sources;
@@ -14,6 +14,7 @@ use anyhow::Result;
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::Duration;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// What a worktree of the main checkout's files would be given.
 pub struct Forecast {
@@ -21,6 +22,8 @@ pub struct Forecast {
     pub origins: Vec<Origin>,
     pub sqlite: Vec<String>,
     pub ports: Vec<String>,
+    /// The steps that would run.
+    pub steps: Vec<Step>,
     /// What cannot be isolated, and the steps that would be skipped.
     pub notes: Vec<String>,
 }
@@ -29,9 +32,13 @@ pub fn forecast(project: &Project) -> Result<Forecast> {
     let choices = Choices::load(project)?;
     let detected = choices.settings.resolve(project, &project.main)?;
     let mut plan = Plan::new(project, &detected.config, &project.main, Sources::load(project)?)?;
+    let mut steps = Vec::new();
     for step in &detected.config.setup {
         let reason = reason_to_skip(step, plan.services.has_database(), &choices.client.symlink_directories)?;
-        plan.notes.extend(reason.map(|reason| format!("the step `{}` is skipped: {reason}", step.label())));
+        match reason {
+            Some(reason) => plan.notes.push(format!("the step `{}` is skipped: {reason}", step.label())),
+            None => steps.push(step.clone()),
+        }
     }
     if project.is_in_use() {
         super::databases::reserve_main_indexes(project, &plan.services)?;
@@ -42,6 +49,7 @@ pub fn forecast(project: &Project) -> Result<Forecast> {
     Ok(Forecast {
         detected,
         sqlite,
+        steps,
         origins: plan.services.origins,
         ports: plan.ports.into_keys().collect(),
         notes: plan.notes,
@@ -76,6 +84,28 @@ pub fn database_sizes(berths: &[Berth]) -> BTreeMap<String, u64> {
         );
     }
     sizes
+}
+
+/// Whether a client is in the berth. A person's `treeberth dev` is a visitor too, but no agent.
+pub fn has_agent(berth: &Berth) -> bool {
+    let is_preview = |pid: Pid| {
+        System::new().is_ok_and(|mut system| {
+            let basics = ProcessRefreshKind::nothing().without_tasks();
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, basics);
+            system.process(pid).is_some_and(|it| it.name() == env!("CARGO_PKG_NAME"))
+        })
+    };
+    let mut visitors = berth.record.visitors.iter();
+    berth.record.stopped.is_none() && visitors.any(|it| it.is_alive() && !is_preview(Pid::from_u32(it.pid)))
+}
+
+/// `a, b`, or `none`.
+pub fn list_or_none(items: &[String]) -> String {
+    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
+}
+
+pub fn url(port: u16) -> String {
+    format!("http://localhost:{port}")
 }
 
 pub fn answers(port: u16) -> bool {

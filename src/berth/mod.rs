@@ -4,6 +4,7 @@
 pub mod background;
 pub mod briefing;
 mod checkout;
+pub mod conflicts;
 pub mod create;
 mod databases;
 mod files;
@@ -14,7 +15,9 @@ pub mod name;
 mod placement;
 mod plan;
 mod ports;
+pub mod preview;
 pub mod processes;
+pub mod promote;
 mod provision;
 pub mod reclaim;
 pub mod record;

@@ -1,6 +1,7 @@
 //! Saved states of a berth's databases. They carry its mark, and so go with it.
 
 use super::Berth;
+use super::record::Database;
 use crate::database::{Servers, sqlite};
 use crate::steps::twins::{Contents, Twins};
 use crate::sys::{hash, problem, store, tree};
@@ -68,10 +69,16 @@ fn with_databases(found: &Berth, work: impl FnOnce(&mut Berth, &mut Servers) -> 
     work(&mut berth, &mut servers)
 }
 
-pub fn save(found: &Berth, label: &str) -> Result<()> {
+/// An unset shell variable must not pass for the state at creation.
+fn check_label(label: &str) -> Result<()> {
     if label == INITIAL {
         return Err(problem("a snapshot's label cannot be empty", "give it a word, or leave it out"));
     }
+    Ok(())
+}
+
+pub fn save(found: &Berth, label: &str) -> Result<()> {
+    check_label(label)?;
     with_databases(found, |berth, servers| {
         let mut copies = BTreeMap::new();
         for database in berth.record.sql_databases() {
@@ -92,12 +99,13 @@ pub fn save(found: &Berth, label: &str) -> Result<()> {
     })
 }
 
-pub fn labels(berth: &Berth) -> Vec<&str> {
+fn labels(berth: &Berth) -> Vec<&str> {
     berth.record.snapshots.keys().map(String::as_str).filter(|label| *label != INITIAL).collect()
 }
 
 /// Goes back to `label`, or to the state at creation.
 pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
+    label.into_iter().try_for_each(check_label)?;
     with_databases(found, |berth, servers| {
         let copies = berth.record.snapshots.get(label.unwrap_or(INITIAL)).ok_or_else(|| {
             let fix = match labels(berth).join(", ") {
@@ -106,20 +114,50 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
             };
             problem(format!("there is no snapshot `{}`", label.unwrap_or("of the initial state")), fix)
         })?;
-        for database in berth.record.sql_databases() {
-            copies
-                .get(&database.name)
-                .map(|copy| servers.replace(&database.server, &database.name, copy.as_deref()))
-                .transpose()?;
+        let saved_databases: Vec<(&Database, Option<&str>)> = berth
+            .record
+            .sql_databases()
+            .filter_map(|database| Some((database, copies.get(&database.name)?.as_deref())))
+            .collect();
+        let saved_files = berth.record.made.sqlite.iter().filter_map(|file| {
+            let copy = copies.get(&file.display().to_string())?;
+            Some((berth.record.path.join(file), copy.as_ref().map(|name| folder(berth).join(name))))
+        });
+        let saved_files: Vec<(PathBuf, Option<PathBuf>)> = saved_files.collect();
+
+        // Whatever can be known to fail does so before the first change.
+        if saved_files.iter().any(|(_, copy)| copy.as_ref().is_some_and(|it| !it.is_file())) {
+            return Err(copy_is_gone());
         }
-        for file in &berth.record.made.sqlite {
-            if let Some(copy) = copies.get(&file.display().to_string()) {
-                sqlite::copy(
-                    copy.as_ref().map(|name| folder(berth).join(name)).as_deref(),
-                    &berth.record.path.join(file),
-                )?;
+        for (database, copy) in &saved_databases {
+            let listed = servers.on(&database.server)?.list()?;
+            if copy.is_some_and(|copy| listed.iter().all(|it| it.name != copy)) {
+                return Err(copy_is_gone());
             }
+        }
+        // The main database goes last, so that it has its old data after any failure.
+        for (file, copy) in saved_files.iter().rev() {
+            sqlite::copy(copy.as_deref(), file)?;
+        }
+        for (database, copy) in saved_databases.into_iter().rev() {
+            drop_if_remade_by_tests(berth, database, servers)?;
+            servers.replace(&database.server, &database.name, copy)?;
         }
         Ok(())
     })
+}
+
+fn copy_is_gone() -> anyhow::Error {
+    problem("that snapshot's copy has been deleted; nothing was changed", "choose another snapshot")
+}
+
+/// Test runners drop and recreate their database. It is still the berth's, but has lost its mark.
+fn drop_if_remade_by_tests(berth: &Berth, database: &Database, servers: &mut Servers) -> Result<()> {
+    let twins: Vec<String> = berth.record.sql_databases().map(|it| it.name.clone()).collect();
+    let is_ours = servers.owned(&database.server, &twins)?.contains(&database.name);
+    let engine = servers.on(&database.server)?;
+    if is_ours && engine.list()?.iter().any(|it| it.name == database.name && it.mark.is_none()) {
+        engine.drop(&database.name)?;
+    }
+    Ok(())
 }

@@ -1,6 +1,9 @@
+use crate::berth::inspect;
 use crate::config::{Config, Settings};
 use crate::sys::redact;
 use anyhow::Result;
+use toml_edit::visit_mut::{self, VisitMut};
+use toml_edit::{DocumentMut, Formatted, Item, KeyMut};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,15 +18,30 @@ pub fn run(args: &Args) -> Result<()> {
         return Ok(());
     }
     let project = super::project()?;
-    let mut detected = Settings::load(&project)?.resolve(&project, &project.main)?;
-    for (key, value) in &mut detected.config.env {
-        let pair = [(key.clone(), value.to_string())];
-        *value = crate::config::Text::String(redact::secrets(&pair[0].1, &pair));
-    }
-    let stacks = if detected.stacks.is_empty() { "none".to_owned() } else { detected.stacks.join(", ") };
-    super::print(format_args!(
-        "# stacks: {stacks}\n{}",
-        redact::urls(toml::to_string(&detected.config)?.trim_end())
-    ));
+    let detected = Settings::load(&project)?.resolve(&project, &project.main)?;
+    let mut document: DocumentMut = toml::to_string(&detected.config)?.parse()?;
+    Redactor::default().visit_document_mut(&mut document);
+    let stacks = inspect::list_or_none(&detected.stacks);
+    super::print(format_args!("# stacks: {stacks}\n{}", document.to_string().trim_end()));
     Ok(())
+}
+
+/// Hides secrets one value at a time, so that the whole stays valid TOML.
+#[derive(Default)]
+struct Redactor {
+    key: String,
+}
+
+impl VisitMut for Redactor {
+    fn visit_table_like_kv_mut(&mut self, key: KeyMut<'_>, item: &mut Item) {
+        key.get().clone_into(&mut self.key);
+        visit_mut::visit_table_like_kv_mut(self, key, item);
+    }
+
+    fn visit_string_mut(&mut self, text: &mut Formatted<String>) {
+        let shown = redact::secrets(text.value(), &[(self.key.clone(), text.value().clone())]);
+        if shown != *text.value() {
+            *text = Formatted::new(shown);
+        }
+    }
 }

@@ -1,10 +1,11 @@
 use crate::berth::{background, inspect, warm};
 use crate::config::client::{self, LOCAL_SETTINGS, PROJECT_SETTINGS};
 use crate::config::{LOCAL_FILE, PROJECT_FILE, Settings, Worktree};
+use crate::health::registration;
 use crate::hook::register::{self, Registered};
 use crate::project::Project;
 use crate::sys::progress::say;
-use crate::sys::{shell, store, tree};
+use crate::sys::{store, tree};
 use crate::vcs::guard;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -28,7 +29,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let project = if args.user { super::project().ok() } else { Some(super::project()?) };
+    let needs_project = !args.user || args.stack.is_some();
+    let project = if needs_project { Some(super::project()?) } else { super::project().ok() };
     // A worktree has only the pushed settings, and a subfolder none, so the local file is needed too.
     let files: Vec<PathBuf> = match &project {
         Some(project) if !args.user => {
@@ -55,34 +57,44 @@ pub fn run(args: &Args) -> Result<()> {
         let shown = project.as_ref().and_then(|it| file.strip_prefix(&it.main).ok()).unwrap_or(file);
         say(format_args!("registered the hooks in {}", shown.display()));
     }
-    if shell::find_program("treeberth").is_none() {
-        say(
-            "warning: treeberth is not on PATH, where the hooks look for it\nfix: add its folder, usually ~/.cargo/bin, to PATH",
-        );
+    if let Err(missing) = registration::program() {
+        say(format_args!("warning: {missing}"));
     }
     project.iter().try_for_each(start)
 }
 
 /// Writes the starter file, or sets `stack` in the one that is there. A bad result is taken back.
 fn write_config(project: &Project, args: &Args) -> Result<()> {
+    // First, since this is what names the file and the key of a mistake.
+    let settings = Settings::load(project)?;
     let file = project.main.join(PROJECT_FILE);
     let before = store::read_text(&file)?;
-    let mut text = before.clone().unwrap_or_else(|| STARTER.to_owned());
-    if let Some(stack) = &args.stack {
-        let mut document: toml_edit::DocumentMut = text.parse()?;
-        document["stack"] = toml_edit::value(stack);
-        text = document.to_string();
-    }
-    let is_written = args.stack.is_some() || before.is_none() && !args.user;
-    if is_written {
-        fs_err::create_dir_all(store::parent(&file)?)?;
-        fs_err::write(&file, text)?;
-    }
+    let text = match (&args.stack, &before) {
+        (Some(stack), Some(text)) if text != STARTER => with_stack(text, stack)?,
+        (Some(stack), _) => STARTER.to_owned() + &with_stack("", stack)?,
+        (None, None) if !args.user => STARTER.to_owned(),
+        (None, _) => return settings.resolve(project, &project.main).map(drop),
+    };
+    register::rewrite(&file, &text)?;
     let checked = Settings::load(project).and_then(|settings| settings.resolve(project, &project.main));
-    if checked.is_err() && is_written {
-        before.map_or_else(|| tree::remove(&file), |before| Ok(fs_err::write(&file, before)?))?;
+    if checked.is_err() {
+        before.map_or_else(|| remove_config(&file), |before| register::rewrite(&file, &before))?;
     }
     checked.map(drop)
+}
+
+fn with_stack(text: &str, stack: &str) -> Result<String> {
+    let mut document: toml_edit::DocumentMut = text.parse()?;
+    document["stack"] = toml_edit::value(stack);
+    let edited = document.to_string().replace("\r\n", "\n");
+    Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+}
+
+fn remove_config(file: &Path) -> Result<()> {
+    tree::remove(file)?;
+    // Only if it is empty.
+    let _ = std::fs::remove_dir(store::parent(file)?);
+    Ok(())
 }
 
 fn start(project: &Project) -> Result<()> {
@@ -102,14 +114,14 @@ fn start(project: &Project) -> Result<()> {
         .iter()
         .map(|origin| format!("{} on {}", origin.name, origin.host))
         .chain(forecast.sqlite);
-    let steps = forecast.detected.config.setup.iter().map(|step| step.label().to_owned());
+    let steps = forecast.steps.iter().map(|step| step.label().to_owned());
     for (title, items) in [
         ("stacks", forecast.detected.stacks.clone()),
         ("own copy of", twins.collect()),
         ("ports", forecast.ports),
         ("steps", steps.collect()),
     ] {
-        say(format_args!("{title}: {}", if items.is_empty() { "none".to_owned() } else { items.join(", ") }));
+        say(format_args!("{title}: {}", inspect::list_or_none(&items)));
     }
     forecast.notes.iter().for_each(|note| say(format_args!("note: {note}")));
     if config.cache.spares > 0 && project.is_git() {
@@ -130,11 +142,9 @@ fn undo(files: &[PathBuf], project: Option<&Project>) -> Result<()> {
     let Some(project) = project else { return Ok(()) };
     guard::sync(project, &Worktree::default())?;
     let file = project.main.join(PROJECT_FILE);
-    if store::read_text(&file)?.as_deref() == Some(STARTER) {
-        tree::remove(&file)?;
+    if store::read_text(&file)?.is_none_or(|text| text == STARTER) {
+        remove_config(&file)?;
     }
-    // Only if it is empty.
-    let _ = std::fs::remove_dir(store::parent(&file)?);
     if project.is_in_use() {
         say("worktrees and the cache are as they were; `treeberth gc --all` clears those that hold no work");
     }

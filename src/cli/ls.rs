@@ -62,7 +62,8 @@ pub fn run(args: &Args) -> Result<()> {
         false => table::print(
             ["NAME", "BRANCH", "COMMITS", "DIRTY", "URL", "DATABASE", "SIZE", "AGE", "STATE"],
             rows.into_iter().map(cells).collect(),
-            &[0, 1, 1, 5],
+            // The name goes last, since other commands need it typed out.
+            &[1, 5, 0],
         ),
     }
     footer(&project);
@@ -90,11 +91,11 @@ fn row(berth: &Berth, base: Option<&str>) -> Row {
         ahead: distance.map(|(ahead, _)| ahead),
         behind: distance.map(|(_, behind)| behind),
         changes: changes.map(|changes| changes.len()),
-        url: record.main_port().map(|port| format!("http://localhost:{port}")),
+        url: record.main_port().map(inspect::url),
         answers: record.main_port().is_some_and(inspect::answers),
         database_bytes: None,
         created: record.created,
-        agent: record.stopped.is_none() && record.has_visitor(),
+        agent: inspect::has_agent(berth),
         notes: record.notes.clone(),
     }
 }

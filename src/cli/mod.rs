@@ -107,11 +107,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Warm => warm::run()?,
         Gc(args) => gc::run(&args)?,
         Config(args) => config::run(&args)?,
-        Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "treeberth", &mut script);
-            print(String::from_utf8_lossy(&script));
-        }
+        Completions { shell } => print(completions(shell)),
         Hook => hook::handle(std::io::stdin())?.into_iter().for_each(print),
         Background { main, after } => {
             let project = Project::require(&main)?;
@@ -125,6 +121,16 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    // The generator would offer hidden commands too.
+    let all = Command::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("treeberth").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "treeberth", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 /// One line or more of the result. A reader that has gone, such as `head`, is no error.

@@ -5,6 +5,7 @@ use std::io::Write;
 
 const WIDTH: usize = 100;
 const GAP: usize = 2;
+const NARROWEST: usize = 8;
 
 pub struct Cell(pub String, pub Style);
 
@@ -14,18 +15,16 @@ impl Cell {
     }
 }
 
-/// The columns in `elastic` give way, the widest first. Their text loses its middle, since names
+/// The columns in `elastic` give way, in that order. Their text loses its middle, since names
 /// that start alike differ at the end.
 pub fn print<const N: usize>(header: [&str; N], rows: Vec<[Cell; N]>, elastic: &[usize]) {
     let header = header.map(|title| Cell(title.to_owned(), Style::new().bold()));
     let rows: Vec<[Cell; N]> = [header].into_iter().chain(rows).collect();
     let mut widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].0.chars().count()).max().unwrap_or(0));
-    while widths.iter().sum::<usize>() + GAP * (N - 1) > WIDTH
-        && let Some(widest) =
-            elastic.iter().filter(|column| widths[**column] > 6).max_by_key(|column| widths[**column])
-    {
-        widths[*widest] -= 1;
+    for &column in elastic {
+        let excess = (widths.iter().sum::<usize>() + GAP * (N - 1)).saturating_sub(WIDTH);
+        widths[column] -= excess.min(widths[column].saturating_sub(NARROWEST));
     }
     for row in rows {
         let cell = |(Cell(text, style), width): (&Cell, usize)| {

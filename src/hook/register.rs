@@ -8,11 +8,17 @@ use serde_json::Value;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-/// The plugin's entries are also the ones that `init` writes: the client runs an identical command once.
+/// The plugin's entries are also the ones that `init` writes.
 const ENTRIES: &str = include_str!("../../hooks/hooks.json");
+const MARK: &str = "\u{feff}";
 
-/// The commands that a settings file has, by event.
-pub struct Registered(Vec<(String, String)>);
+/// What a settings file says about hooks.
+pub struct Registered {
+    /// Each with its event.
+    commands: Vec<(String, String)>,
+    pub enables_plugin: Option<bool>,
+    pub disables_hooks: Option<bool>,
+}
 
 fn is_ours(command: &str) -> bool {
     crate::pattern!(r#"treeberth["']? hook\b"#).is_match(command)
@@ -36,16 +42,23 @@ fn wanted() -> Value {
 
 impl Registered {
     pub fn read(file: &Path) -> Result<Self> {
-        Ok(Self(commands(&client::parse(file)?.to_serde_value().unwrap_or_default())))
+        let settings = client::parse(file)?.to_serde_value().unwrap_or_default();
+        let plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
+        let ours = plugins.filter(|(name, _)| name.starts_with("treeberth@"));
+        Ok(Self {
+            commands: commands(&settings),
+            enables_plugin: ours.filter_map(|(_, is_on)| is_on.as_bool()).max(),
+            disables_hooks: settings["disableAllHooks"].as_bool(),
+        })
     }
 
     pub fn has_any(&self) -> bool {
-        self.0.iter().any(|(_, command)| is_ours(command))
+        self.commands.iter().any(|(_, command)| is_ours(command))
     }
 
     /// Whether our entries are exactly those of this version.
     pub fn is_current(&self) -> bool {
-        let (mut ours, mut wanted) = (self.0.clone(), commands(&wanted()));
+        let (mut ours, mut wanted) = (self.commands.clone(), commands(&wanted()));
         ours.retain(|(_, command)| is_ours(command));
         ours.sort();
         wanted.sort();
@@ -53,7 +66,7 @@ impl Registered {
     }
 
     pub fn has_other_create_hook(&self) -> bool {
-        self.0.iter().any(|(event, command)| event == "WorktreeCreate" && !is_ours(command))
+        self.commands.iter().any(|(event, command)| event == "WorktreeCreate" && !is_ours(command))
     }
 }
 
@@ -93,7 +106,7 @@ pub fn add(file: &Path) -> Result<()> {
     for (event, groups) in wanted()["hooks"].as_object().into_iter().flatten() {
         hooks.array_value_or_create(event).ok_or_else(odd)?.append(input(&groups[0]));
     }
-    write(file, &root)
+    rewrite(file, &root.to_string())
 }
 
 /// True if there was anything to remove.
@@ -104,7 +117,7 @@ pub fn remove(file: &Path) -> Result<bool> {
     let root = without_ours(file)?;
     match root.to_string().split_whitespace().collect::<String>().as_str() {
         "{}" if !file.is_symlink() => tree::remove(file)?,
-        _ => write(file, &root)?,
+        _ => rewrite(file, &root.to_string())?,
     }
     Ok(true)
 }
@@ -146,13 +159,12 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-fn write(file: &Path, root: &CstRootNode) -> Result<()> {
-    // Settings are often a link into someone's dotfiles, and that stays a link.
+/// Gives a person's file new text. It keeps its mode and its byte order mark, and a link, such as
+/// one into their dotfiles, stays a link.
+pub fn rewrite(file: &Path, text: &str) -> Result<()> {
     let file = tree::resolve(file);
+    let had_mark = store::read_optional(&file)?.is_some_and(|bytes| bytes.starts_with(MARK.as_bytes()));
+    let mode = file.metadata().map_or(0o644, |it| it.permissions().mode() & 0o777);
     fs_err::create_dir_all(store::parent(&file)?)?;
-    store::replace(
-        &file,
-        root.to_string().as_bytes(),
-        file.metadata().map_or(0o644, |it| it.permissions().mode() & 0o777),
-    )
+    store::replace(&file, [if had_mark { MARK } else { "" }, text].concat().as_bytes(), mode)
 }

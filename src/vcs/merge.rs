@@ -1,7 +1,7 @@
 //! Merges worked out in git's object store, touching no checkout, index or ref.
 
 use super::admin::Admin;
-use super::git::Git;
+use super::git::{self, Git};
 use anyhow::{Context, Result};
 use std::path::Path;
 
@@ -27,6 +27,14 @@ pub fn try_pairs(git: &Git, pairs: &[(&str, &str)]) -> Result<Vec<Merge>> {
         Some(Merge { tree, conflicts })
     };
     pairs.iter().map(|_| next().context("`git merge-tree` printed too little")).collect()
+}
+
+/// The files that `commit` has changed since it parted from `base`: all, if they share no history.
+pub fn changed_since(git: &Git, base: &str, commit: &str) -> Result<Vec<String>> {
+    let listing = git
+        .bytes(&["diff-tree", "-r", "-z", "--name-only", "--merge-base", base, commit])
+        .or_else(|_| git.bytes(&["ls-tree", "-r", "-z", "--name-only", commit]))?;
+    Ok(git::fields(&listing).map(|name| String::from_utf8_lossy(name).into_owned()).collect())
 }
 
 /// A temporary object store over the repository's, so that uncommitted files never enter that.
@@ -57,7 +65,7 @@ impl Scratch {
             .env("GIT_INDEX_FILE", index)
             .set("core.splitIndex", "false");
         // An unreadable file or an empty nested repository is left out.
-        git.output(&["add", "--all", "--ignore-errors"])?;
+        git.clone().set("core.safecrlf", "false").output(&["add", "--all", "--ignore-errors"])?;
         let tree = git.text(&["write-tree"])?;
         git.anonymous().text(&["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "snapshot", &tree])
     }
