@@ -120,6 +120,7 @@ need_git_lfs() { have git-lfs || system_install "Git LFS" git-lfs git-lfs; }
 need_mariadb() { have mariadbd mariadb || system_install MariaDB mariadb-server mariadb; }
 need_redis() { have redis-server redis-cli || system_install Redis redis-server redis; }
 need_sqlite() { have sqlite3 || system_install SQLite sqlite3 sqlite; }
+need_tmux() { have tmux || system_install tmux tmux tmux; }
 need_shellcheck() { have shellcheck || system_install ShellCheck shellcheck shellcheck; }
 
 need_python() {
@@ -172,6 +173,7 @@ need_claude() { npm_tool claude @anthropic-ai/claude-code 2.1.358; }
 need_pnpm() { npm_tool pnpm pnpm 10.34.11; }
 need_yarn() { npm_tool yarn yarn 1.22.22 && npm_tool yarn-berry @yarnpkg/cli-dist 4.19.0 yarn; }
 need_bun() { npm_tool bun bun 1.5.0; }
+need_husky() { npm_tool husky husky 9.1.7; }
 need_oxlint() { npm_tool oxlint oxlint 1.100.0; }
 need_uv() { python_tool uv 0.14.0; }
 need_poetry() { python_tool poetry 2.5.4; }
@@ -237,7 +239,7 @@ need_env_loaders() {
 need_test_tools() {
     local tool
     for tool in postgres node python curl mercurial subversion git_lfs mariadb redis sqlite rails \
-        claude pnpm yarn bun uv poetry sqlx compose env_loaders; do
+        claude pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky; do
         "need_$tool" || return
     done
 }

@@ -1,0 +1,59 @@
+//! The plugin, and a teammate without the binary, with the real client.
+
+use super::assert_has;
+use crate::support::{World, read, source};
+
+const PROBE: &str = r#"echo "$TREEBERTH_NAME $PORT""#;
+
+fn with_port() -> World {
+    let world = World::new();
+    world.configure("[ports.web]\n[[setup]]\nrun = 'echo ran >>\"$HOME/steps\"'");
+    world
+}
+
+#[test]
+fn the_plugin_does_the_job_alone_and_beside_the_entries_of_init() {
+    for is_initialised in [false, true] {
+        let world = with_port();
+        if is_initialised {
+            world.treeberth(&["init"]).ok();
+        }
+        let plugin = source("");
+        let options =
+            ["--plugin-dir", plugin.to_str().unwrap(), "--name", "x", "--bash", PROBE, "--after", PROBE];
+
+        let session = world.client(&world.main, "enter-remove", &options);
+
+        let outputs = session.outputs();
+        let port = outputs[0].strip_prefix("x ").unwrap_or_else(|| panic!("{outputs:?}"));
+        assert!(!outputs[1].contains(port));
+        assert_has(session.told("main"), &["set up by treeberth", port]);
+        assert_eq!(read(world.home.join("steps")), "ran\n");
+        assert!(session.0["worktree"].as_array().unwrap().iter().all(|call| call["is_error"] != true));
+        world.audit();
+    }
+}
+
+#[test]
+fn a_teammate_without_the_binary_is_told_how_to_install_it_and_otherwise_left_alone() {
+    let mut world = with_port();
+    world.treeberth(&["init"]).ok();
+    world.push();
+    world.sh(&world.root, "git clone -q origin.git theirs");
+    let path = world.variables["PATH"].clone();
+    let without = std::env::split_paths(&path).filter(|dir| !dir.join("treeberth").exists());
+    world.variables.insert("PATH".to_owned(), std::env::join_paths(without).unwrap());
+    let clone = world.root.join("theirs");
+
+    let plain = world.client(&clone, "plain", &["--bash", "echo works"]);
+    let worktree = world.client(&clone, "print", &[]);
+
+    assert_eq!((plain.outputs(), &plain.0["stderr"]), (vec!["works"], &"".into()));
+    assert!(!plain.told("main").contains("not installed"));
+    assert_ne!(worktree.0["exit_status"], 0);
+    assert_has(
+        worktree.0["stderr"].as_str().unwrap(),
+        &["treeberth is not installed", "cargo install --locked"],
+    );
+    assert_eq!(world.sh(&clone, "git status --porcelain --ignored"), "");
+}

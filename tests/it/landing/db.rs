@@ -1,0 +1,179 @@
+use super::assert_has;
+use crate::support::postgres::PASSWORD;
+use crate::support::{Run, World, eventually, read};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::process::Child;
+
+const MIGRATE: &str = r#"[[setup]]
+run = '''psql "$DATABASE_URL" -c "CREATE TABLE notes AS SELECT 'seed' AS body"'''
+inputs = ["README.md"]
+database = true
+"#;
+const NOTES: &str = "SELECT string_agg(body, ',' ORDER BY body) FROM notes";
+
+struct Shop {
+    world: World,
+    worktree: PathBuf,
+    database: String,
+}
+
+impl Shop {
+    fn new() -> Self {
+        Self::of(World::new().with_postgres())
+    }
+
+    fn of(world: World) -> Self {
+        world.configure(MIGRATE);
+        let worktree = world.create("x");
+        Self { database: world.database(&worktree), world, worktree }
+    }
+
+    fn db(&self, args: &[&str]) -> Run {
+        self.world.treeberth(&["db"]).args(args).dir(&self.worktree).run()
+    }
+
+    fn sql(&self, statement: &str) -> String {
+        self.world.pg().sql(&self.database, statement)
+    }
+
+    /// A session that stays open, as a dev server's does.
+    fn connect(&self) -> Child {
+        let session =
+            self.world.pg().psql("app", &self.database).args(["-c", "SELECT pg_sleep(600)"]).spawn();
+        let sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+        eventually("the session", || self.sql(sleepers) == "1");
+        session
+    }
+}
+
+#[test]
+fn undoes_a_migration_and_a_delete_with_a_session_connected() {
+    let shop = Shop::new();
+    shop.sql("INSERT INTO notes VALUES ('mine')");
+    let mut session = shop.connect();
+
+    shop.db(&["snapshot", "it's; good"]).ok();
+    assert!(session.try_wait().unwrap().is_none(), "saving ended the session");
+    shop.sql("DELETE FROM notes; ALTER TABLE notes RENAME body TO text");
+    shop.db(&["reset", "it's; good"]).ok();
+
+    session.wait().unwrap();
+    assert_eq!(shop.sql(NOTES), "mine,seed");
+    shop.db(&["reset"]).ok();
+    assert_eq!(shop.sql(NOTES), "seed");
+    shop.world.treeberth(&["db", "reset", "-w", "x", "it's; good"]).ok();
+    assert_eq!(shop.sql(NOTES), "mine,seed");
+}
+
+#[test]
+fn a_label_holds_one_copy_and_all_go_with_the_berth() {
+    let shop = Shop::new();
+    shop.db(&["snapshot"]).ok();
+    let count = shop.world.pg().databases().len();
+    shop.sql("INSERT INTO notes VALUES ('later')");
+    shop.db(&["snapshot"]).ok();
+    shop.sql("DELETE FROM notes");
+    shop.db(&["reset", "latest"]).ok();
+    assert_eq!((shop.sql(NOTES).as_str(), shop.world.pg().databases().len()), ("later,seed", count));
+
+    shop.world.remove(&shop.worktree);
+
+    shop.world.audit();
+}
+
+#[test]
+fn a_failed_reset_leaves_the_old_data() {
+    let shop = Shop::new();
+    let (pg, before) = (shop.world.pg(), shop.world.pg().databases());
+    shop.db(&["snapshot", "lost"]).ok();
+    let copy = pg.databases().into_iter().find(|name| !before.contains(name)).unwrap();
+    pg.sql("postgres", &format!("DROP DATABASE {copy}"));
+    shop.sql("INSERT INTO notes VALUES ('mine')");
+
+    shop.db(&["reset", "lost"]).refused(&["has been deleted"]);
+    shop.db(&["reset", "typo"]).refused(&["no snapshot `typo`", "lost"]);
+    shop.db(&["reset", ""]).refused(&["cannot be empty"]);
+    // This fails late, once the new copy is made: `app` may not end a superuser's session.
+    let mut admin = pg.psql("postgres", &shop.database).args(["-c", "SELECT pg_sleep(600)"]).spawn();
+    let admins = format!(
+        "SELECT count(*) FROM pg_stat_activity WHERE usename = 'postgres' AND datname = '{}'",
+        shop.database
+    );
+    eventually("the superuser's session", || pg.sql("postgres", &admins) == "1");
+    shop.db(&["reset"]).refused(&["end the sessions"]);
+
+    assert_eq!((shop.sql(NOTES), pg.databases()), ("mine,seed".to_owned(), before));
+    admin.kill().unwrap();
+    admin.wait().unwrap();
+}
+
+#[test]
+fn plain_reset_outlives_the_cache() {
+    let shop = Shop::new();
+    shop.world.sh(&shop.worktree, "touch work");
+    shop.sql("DROP TABLE notes");
+    shop.world.treeberth(&["gc", "--all"]).ok();
+
+    shop.db(&["reset"]).ok();
+
+    assert_eq!(shop.sql(NOTES), "seed");
+}
+
+#[test]
+fn reset_works_after_a_test_runner_has_remade_its_database() {
+    let world = World::new().with_postgres();
+    let test_url = format!("TEST_DATABASE_URL={}\n", world.pg().url("shop_test"));
+    world.write(".env", &(read(world.main.join(".env")) + &test_url));
+    let shop = Shop::of(world);
+    for verb in ["DROP", "CREATE"] {
+        shop.world.pg().sql("postgres", &format!("{verb} DATABASE {}_test", shop.database));
+    }
+    shop.sql("DELETE FROM notes");
+
+    shop.db(&["reset"]).ok();
+
+    assert_eq!(shop.sql(NOTES), "seed");
+}
+
+#[test]
+fn the_shell_opens_the_worktrees_database_and_never_the_main_one() {
+    let shop = Shop::new();
+    assert_eq!(shop.db(&["shell", "-Atc", "SELECT current_database()"]).ok(), shop.database);
+    assert_eq!(shop.db(&["shell", "-c", "nonsense"]).code, Some(1));
+    for action in ["snapshot", "reset", "shell"] {
+        shop.world.treeberth(&["db", action]).run().refused(&["main checkout"]);
+    }
+    let told = shop.world.hook("SessionStart", json!({ "cwd": shop.worktree })).ok();
+    assert_has(&told, &["treeberth db snapshot", "treeberth db reset", "treeberth db shell"]);
+    assert!(!told.contains(PASSWORD));
+}
+
+#[test]
+fn sqlite_is_saved_and_rolled_back_too() {
+    let world = World::new();
+    world.write(".env", "DATABASE_URL=sqlite:dev.db\n");
+    world.configure("[[setup]]\nrun = \"sqlite3 dev.db 'CREATE TABLE notes AS SELECT 1'\"");
+    let worktree = world.create("x");
+    let db = |dir: &Path, args: &[&str]| world.treeberth(&["db"]).args(args).dir(dir).ok();
+    let notes = || db(&worktree, &["shell", "SELECT count(*) FROM notes"]);
+
+    db(&worktree, &["shell", "INSERT INTO notes VALUES (2)"]);
+    db(&worktree, &["snapshot", "two"]);
+    db(&worktree, &["reset"]);
+    assert_eq!(notes(), "1");
+    db(&world.main, &["-w", "x", "reset", "two"]);
+    assert_eq!(notes(), "2");
+
+    world.remove(&worktree);
+    world.audit();
+}
+
+#[test]
+fn a_worktree_without_a_database_says_so() {
+    let world = World::new();
+    let worktree = world.create("x");
+    for action in ["snapshot", "reset", "shell"] {
+        world.treeberth(&["db", action]).dir(&worktree).run().refused(&["has no database"]);
+    }
+}
