@@ -2,7 +2,7 @@
 
 use super::Berth;
 use super::plan::Plan;
-use super::record::{DevServer, Purpose, Resource};
+use super::record::{DevServer, Purpose, Resource, Trust};
 use crate::config::{Config, Seed};
 use crate::database::{names, sqlite};
 use crate::env::rewrite::{self, Assignment, Given, Moved};
@@ -12,6 +12,9 @@ use crate::sys::{hash, problem, store, tree};
 use crate::vcs::git::Git;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
+
+/// For steps that check, before they migrate, that the app is about to use one of the berth's.
+const OWN_DATABASES: &str = "TREEBERTH_DATABASES";
 
 /// `twins` has a name for each of the plan's origins.
 pub fn place(
@@ -60,10 +63,14 @@ pub fn place(
 
     let record = &mut berth.record;
     (record.shell, record.folders) = (rewritten.shell, rewritten.folders);
+    let own: Vec<&str> = record.sql_databases().map(|database| database.name.as_str()).collect();
+    let own = own.join(" ");
+    record.folders.entry(PathBuf::new()).or_default().insert(OWN_DATABASES.to_owned(), own);
     record.notes.extend(written.notes);
     record.shell.unset.extend(config.shell.unset.iter().cloned());
-    record.shell.path =
-        config.shell.path.iter().map(|path| worktree.join(path).display().to_string()).collect();
+    // A pull request could commit a `.venv/bin/ls`.
+    let folders = config.shell.path.iter().filter(|_| record.trust != Trust::Withheld);
+    record.shell.path = folders.map(|path| worktree.join(path).display().to_string()).collect();
     for (key, template) in &config.shell.set {
         let value = render(template, berth)?;
         berth.record.shell.set.insert(key.clone(), value);
@@ -144,18 +151,14 @@ fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_
         berth.hold([Resource::Compose { project: project.clone() }])?;
     }
     let renames = found.rename_fixed(assignment.worktree, &project)?;
-    let values =
-        [(compose::PROJECT_KEY, Some(project)), (compose::FILE_KEY, renames.clone().map(|(_, files)| files))];
-    assignment.given.extend(values.into_iter().filter_map(|(key, value)| {
-        Some(Given {
-            dir: found.dir.clone(),
-            key: key.to_owned(),
-            value: value?,
-            everywhere: true,
-            unfollowed: true,
-        })
-    }));
-    Ok(renames.map(|(file, _)| file).into_iter().collect())
+    let mut give = |dir: &Path, key: &str, value: String| {
+        let (dir, key) = (dir.to_owned(), key.to_owned());
+        assignment.given.push(Given { dir, key, value, everywhere: true, unfollowed: true });
+    };
+    found.all_dirs.iter().for_each(|dir| give(dir, compose::PROJECT_KEY, project.clone()));
+    let Some((file, list)) = renames else { return Ok(Vec::new()) };
+    give(&found.dir, compose::FILE_KEY, list);
+    Ok(vec![file])
 }
 
 /// Fills in the `{{ name }}`s of a configured value.

@@ -40,10 +40,10 @@ impl Plan {
         let compose =
             Compose::read(checkout, &sources.compose_files, value(&sources, compose_dir, compose::FILE_KEY));
         let included = include::find(project, &config.files.copy, &sources)?;
-        let shared = config
-            .shared
-            .iter()
-            .filter(|shared| !shared.without_database || config.database.enabled && !services.has_database());
+        let shared = config.shared.iter().filter(|shared| {
+            (config.database.enabled || !shared.database)
+                && shared.unless_set.as_ref().is_none_or(|key| !services.isolates(&sources, key))
+        });
         let notes = services.notes.iter().cloned().chain(shared.map(|shared| shared.note.clone())).collect();
         let mut plan = Self { sources, services, compose, ports: BTreeMap::new(), included, notes };
         if !config.is_library() {

@@ -10,10 +10,12 @@ use std::path::{Path, PathBuf};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Condition {
-    /// Any of these exists. A leading `*/` stands for any subfolder.
+    /// Any of these exists. `{a,b}` stands for either, and a leading `*/` for any subfolder.
     file: Names,
     /// And matches this regular expression.
     contains: Option<String>,
+    /// Once the matches of this one are cut out.
+    ignoring: Option<String>,
     #[serde(default)]
     look: Look,
     #[serde(default)]
@@ -52,18 +54,28 @@ impl Condition {
             Look::Above => (1, usize::MAX),
         };
         let folders = dir.ancestors().skip(skip).take(take).map(|folder| root.join(folder));
-        let files = folders
-            .flat_map(|folder| self.file.as_slice().iter().flat_map(move |name| expand(&folder, name)));
+        let names: Vec<String> = self.file.as_slice().iter().flat_map(|name| unbrace(name)).collect();
+        let files = folders.flat_map(|folder| names.iter().flat_map(move |name| expand(&folder, name)));
         for file in files.filter(|file| file.exists()) {
             let Some(pattern) = &self.contains else { return Ok(Some(String::new())) };
             let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
-            if let Some(found) = compile(pattern)?.captures(&String::from_utf8_lossy(&bytes)) {
+            let mut text = String::from_utf8_lossy(&bytes).into_owned();
+            if let Some(ignored) = &self.ignoring {
+                text = compile(ignored)?.replace_all(&text, "").into_owned();
+            }
+            if let Some(found) = compile(pattern)?.captures(&text) {
                 let group = found.iter().skip(1).flatten().next();
                 return Ok(Some(group.map_or("", |group| group.as_str()).to_owned()));
             }
         }
         Ok(None)
     }
+}
+
+fn unbrace(name: &str) -> Vec<String> {
+    let parts = name.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
+    let Some((head, (options, tail))) = parts else { return vec![name.to_owned()] };
+    options.split(',').flat_map(|option| unbrace(&format!("{head}{option}{tail}"))).collect()
 }
 
 fn expand(folder: &Path, name: &str) -> Vec<PathBuf> {

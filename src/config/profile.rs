@@ -41,7 +41,7 @@ pub struct Profile {
 #[serde(deny_unknown_fields)]
 struct Alternative {
     #[serde(default)]
-    when: Vec<Condition>,
+    when: Vec<Value>,
     /// `\1` stands for the group that the conditions captured.
     r#use: String,
 }
@@ -100,12 +100,22 @@ impl Folder<'_> {
     fn choose(&self, alternatives: Vec<Alternative>) -> Result<Option<String>> {
         for alternative in alternatives {
             if let Some(text) = self.fill(&alternative.r#use)
-                && let Some(group) = condition::all_hold(&alternative.when, self.root, self.dir)?
+                && let Some(group) = self.all_hold(&alternative.when)?
             {
                 return Ok(Some(text.replace(r"\1", &group)));
             }
         }
         Ok(None)
+    }
+
+    /// Conditions may use choices too. One that needs a choice with no value does not hold.
+    fn all_hold(&self, conditions: &[Value]) -> Result<Option<String>> {
+        let mut settled: Vec<Condition> = Vec::new();
+        for condition in conditions {
+            let Some(condition) = self.settle(condition)? else { return Ok(None) };
+            settled.push(serde_json::from_value(condition)?);
+        }
+        condition::all_hold(&settled, self.root, self.dir)
     }
 
     fn fill(&self, text: &str) -> Option<String> {
@@ -123,9 +133,8 @@ impl Folder<'_> {
                 Some(Value::Array(items.collect::<Result<_>>()?))
             }
             Value::Object(table) => {
-                let conditions: Vec<Condition> =
-                    table.get("when").map(Vec::deserialize).transpose()?.unwrap_or_default();
-                if condition::all_hold(&conditions, self.root, self.dir)?.is_none() {
+                let conditions = table.get("when").map(Vec::deserialize).transpose()?.unwrap_or_default();
+                if self.all_hold(&conditions)?.is_none() {
                     return Ok(None);
                 }
                 let mut settled = Map::new();

@@ -294,9 +294,12 @@ pub struct Vcs {
 pub struct Shared {
     /// What is shared, and how to change that.
     pub note: String,
-    /// It applies only where the env files name no database.
+    /// It is the database, so the same profile's database steps do not run.
     #[serde(default)]
-    pub without_database: bool,
+    pub database: bool,
+    /// It does not apply where the worktree gives this variable a database of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unless_set: Option<String>,
 }
 
 fn yes() -> bool {

@@ -52,6 +52,7 @@ pub fn detect(project: &Project, root: &Path, named: Option<&Names>) -> Result<D
     let mut servers = Vec::new();
     for (dir, profile) in found {
         let mut part = profile.apply(root, dir)?;
+        spare_shared_database(&mut part);
         servers.extend(std::mem::take(&mut part.ports).into_iter().map(|(name, port)| {
             (name, profile.name.as_str(), Port { dir: tree::join(dir, &port.dir), ..port })
         }));
@@ -82,6 +83,22 @@ fn by_name<'a>(profiles: &'a [Profile], name: &str) -> Result<&'a Profile> {
 
 fn located(name: &str, dir: &Path) -> String {
     if dir.as_os_str().is_empty() { name.to_owned() } else { format!("{name} ({})", dir.display()) }
+}
+
+/// Keeps a profile's steps off a database that the app names in its code, which is the main checkout's.
+fn spare_shared_database(part: &mut Config) {
+    for shared in part.shared.iter().filter(|shared| shared.database) {
+        let Some(key) = &shared.unless_set else {
+            part.setup.retain(|step| !step.database);
+            continue;
+        };
+        // Detection is remembered for each commit, so only the step can see whether the variable is set.
+        for step in part.setup.iter_mut().filter(|step| step.database) {
+            let cause =
+                "add it to an env file, since without it the app uses a database that worktrees share";
+            step.run = format!(": \"${{{key}:?{cause}}}\" && {}", step.run);
+        }
+    }
 }
 
 /// Adds what a profile says for `dir`.

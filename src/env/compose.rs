@@ -22,7 +22,10 @@ pub fn is_file_name(name: &str) -> bool {
 
 #[derive(Default)]
 pub struct Compose {
+    /// The folder of the uppermost file.
     pub dir: PathBuf,
+    /// Each folder that has a file. Compose reads the `.env` there.
+    pub all_dirs: BTreeSet<PathBuf>,
     /// The variables that published ports come from.
     pub port_keys: BTreeSet<String>,
     pub notes: Vec<String>,
@@ -48,6 +51,7 @@ impl Compose {
         };
         let mut compose = Self { dir, defaults, ..Self::default() };
         for file in files {
+            compose.all_dirs.extend(file.parent().map(Path::to_owned));
             match parse(&checkout.join(file)) {
                 Some(document) => compose.survey(file, &document),
                 None => compose.notes.push(format!(
@@ -96,6 +100,9 @@ impl Compose {
                         .push(format!("{} fixes the name of `{key}`, so worktrees share it", file.display()));
                 } else if !is_external && entry.get(field).is_some() {
                     self.named.insert((name, key.clone()));
+                    self.notes.extend((name == "volumes").then(|| {
+                        format!("the volume `{key}` has a fixed name, so with `-f`, Compose uses the main checkout's")
+                    }));
                 }
             }
         }

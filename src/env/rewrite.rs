@@ -1,7 +1,7 @@
 //! Works out what each variable is in a worktree, and the least change to its line that says so.
 
 use super::file::Spelling;
-use super::services::{Role, Services};
+use super::services::{Role, Services, USUAL_KEY};
 use super::sources::{Layer, Sources};
 use crate::database::url::Url;
 use crate::sys::shell::{self, Variables};
@@ -157,7 +157,7 @@ impl Rewriter<'_> {
             return text.to_owned();
         }
         let address = crate::pattern!(
-            r"(?i)((?:\blocalhost|\b127\.0\.0\.1|\b0\.0\.0\.0|\[::1?\]|\blvh\.me|\blocaltest\.me|^)(?::|%3A))(\d+)\b"
+            r"(?i)((?:(?:\b|%2F)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|lvh\.me|localtest\.me)|\[::1?\]|^)(?::|%3A))(\d+)\b"
         );
         let follow = |found: &regex_lite::Captures<'_>| {
             found[1].to_owned() + &moved(&found[2]).unwrap_or_else(|| found[2].to_owned())
@@ -225,6 +225,10 @@ impl Rewriter<'_> {
             self.assignment.given.iter().filter(|given| given.everywhere && !shell.unset.contains(&given.key))
         {
             shell.set.insert(given.key.clone(), given.value.clone());
+        }
+        // Tools prefer it to split variables, so one that is inherited would lead them out of the berth.
+        if self.services.has_database() && !shell.set.contains_key(USUAL_KEY) {
+            shell.unset.insert(USUAL_KEY.to_owned());
         }
     }
 
