@@ -58,6 +58,9 @@ fn mark_sql(name: &str, mark: &str) -> String {
 const SESSION: &str =
     "SET SESSION sql_mode = 'NO_AUTO_VALUE_ON_ZERO', foreign_key_checks = 0, lock_wait_timeout = 20";
 
+/// Whoever claims or drops a database ends the sessions that are in it.
+const LEAVE: &str = "USE information_schema";
+
 pub fn client(server: &Server, database: &str) -> std::process::Command {
     let mut command =
         std::process::Command::new(shell::find_program("mariadb").unwrap_or_else(|| "mysql".into()));
@@ -103,13 +106,18 @@ impl Mysql {
         rows.map_err(|error| match runtime::cause(&error).contains("denied") {
             true => problem(
                 format!("{} refused: {}", self.server, runtime::cause(&error)),
-                format!(
-                    "as root, run: GRANT ALL ON `%`.* TO {}",
-                    literal(self.server.user.as_deref().unwrap_or("root"))
-                ),
+                format!("as root, run: GRANT ALL ON `%`.* TO {}", self.account()),
             ),
             false => runtime::failure(&self.server, &action, &error),
         })
+    }
+
+    /// The account that the login matched, as `GRANT` takes it.
+    fn account(&mut self) -> String {
+        let asked = sqlx::raw_sql("SELECT CURRENT_USER()").fetch_one(&mut self.connection);
+        let account = self.runtime.wait(QUICK, asked).and_then(|row| text(&row, 0)).unwrap_or_default();
+        let (user, host) = account.rsplit_once('@').unwrap_or(("<user>", "<host>"));
+        format!("{}@{}", literal(user), literal(host))
     }
 
     fn pairs(&mut self, sql: String) -> Result<Vec<(String, String)>> {
@@ -121,7 +129,9 @@ impl Mysql {
     }
 
     fn tables(&mut self, name: &str) -> Result<Vec<String>> {
-        let all = self.pairs(format!("SHOW FULL TABLES FROM {}", identifier(name)))?;
+        let mut all = self.pairs(format!("SHOW FULL TABLES FROM {}", identifier(name)))?;
+        // Columns' defaults may draw on them.
+        all.sort_by_key(|(_, kind)| kind != "SEQUENCE");
         Ok(all.into_iter().filter(|(_, kind)| kind != "VIEW").map(|(table, _)| table).collect())
     }
 
@@ -175,7 +185,7 @@ impl Mysql {
                 let made = self.run(prepare).and_then(|_| self.run(program.definition.clone()));
                 made.map_err(|error| failure = Err(error)).is_err()
             });
-            self.run(SESSION.to_owned())?;
+            self.run(format!("{SESSION}; {LEAVE}"))?;
             if programs.len() == before {
                 return failure;
             }
@@ -202,10 +212,30 @@ impl Mysql {
         Ok(programs)
     }
 
+    /// A default that draws on a MariaDB sequence names its database, and goes on doing so once moved.
+    fn sequence_repairs(&mut self, from: &str, to: &str) -> Result<Vec<String>> {
+        let (old, new) = (format!("({}.", identifier(from)), format!("({}.", identifier(to)));
+        let sql = format!(
+            "SELECT table_name, column_name, column_default FROM information_schema.columns \
+             WHERE table_schema = {} AND LOCATE({}, column_default)",
+            literal(from),
+            literal(&format!("val{old}"))
+        );
+        let repair = |row: &MySqlRow| {
+            let (table, column) = (member(to, &text(row, 0)?), identifier(&text(row, 1)?));
+            Ok(format!(
+                "ALTER TABLE {table} ALTER {column} SET DEFAULT ({});",
+                text(row, 2)?.replace(&old, &new)
+            ))
+        };
+        self.run(sql)?.iter().map(repair).collect()
+    }
+
     /// Moves the tables of each first database to the second, all at once or not at all.
     fn move_tables(&mut self, moves: &[(&str, &str)]) -> Result<()> {
-        let mut clauses = Vec::new();
+        let (mut clauses, mut repairs) = (Vec::new(), Vec::new());
         for (from, to) in moves {
+            repairs.extend(self.sequence_repairs(from, to)?);
             clauses.extend(
                 self.tables(from)?
                     .iter()
@@ -213,7 +243,7 @@ impl Mysql {
             );
         }
         if !clauses.is_empty() {
-            self.run(format!("RENAME TABLE {}", clauses.join(", ")))?;
+            self.run(format!("RENAME TABLE {}; {}", clauses.join(", "), repairs.concat()))?;
         }
         Ok(())
     }
@@ -261,7 +291,7 @@ impl Engine for Mysql {
                 member(source, &table)
             ));
         }
-        self.run(format!("START TRANSACTION; {} COMMIT", inserts.join(" ")))?;
+        self.run(format!("START TRANSACTION; {} COMMIT; {LEAVE}", inserts.join(" ")))?;
         let programs = self.programs(source)?;
         self.define(name, programs)
     }
