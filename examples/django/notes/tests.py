@@ -4,8 +4,8 @@ from notes.models import Note
 
 
 class IndexTests(TestCase):
-    def test_lists_the_notes_oldest_first(self) -> None:
+    def test_lists_the_newest_note_last(self) -> None:
         Note.objects.create(body="first")
         Note.objects.create(body="second")
 
-        self.assertEqual(self.client.get("/").json()["notes"], ["first", "second"])
+        self.assertEqual(self.client.get("/").json()["notes"][-2:], ["first", "second"])

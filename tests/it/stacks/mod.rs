@@ -1,1 +1,16 @@
-//! Real stacks and services.
+//! Real stacks and services, with no configuration.
+
+mod compose;
+mod env_files;
+mod examples;
+mod in_code;
+mod kit;
+mod mariadb;
+mod node;
+mod ports;
+mod postgres;
+mod profiles;
+mod python;
+mod redis;
+mod sqlite;
+mod twins;

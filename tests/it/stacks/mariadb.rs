@@ -1,0 +1,225 @@
+//! The lifecycle of databases on a real MariaDB.
+
+use crate::support::{Cmd, World, eventually, free_port, write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use tempfile::TempDir;
+
+const PASSWORD: &str = "s3cret-pw";
+const SMALL: [&str; 3] =
+    ["--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--innodb-flush-log-at-trx-commit=0"];
+const SCHEMA: &str = "
+    CREATE TABLE authors (id int PRIMARY KEY AUTO_INCREMENT, name text, loud text AS (upper(name)) VIRTUAL);
+    CREATE TABLE books (author int, FOREIGN KEY (author) REFERENCES authors (id) ON DELETE CASCADE);
+    CREATE TABLE log (name text);
+    CREATE TRIGGER noted AFTER INSERT ON authors FOR EACH ROW INSERT INTO log VALUES (NEW.name);
+    CREATE FUNCTION twice (n int) RETURNS int DETERMINISTIC RETURN 2 * n;
+    CREATE VIEW names AS SELECT loud FROM authors;
+    CREATE VIEW counted AS SELECT twice(count(*)) AS n FROM names;
+    INSERT INTO authors (name) VALUES ('ann');
+    INSERT INTO books VALUES (1);";
+
+/// `app` may do anything, and `plain` only use `shop_dev`. Neither is a superuser.
+struct MariaDb {
+    port: u16,
+    server: Child,
+    folder: TempDir,
+}
+
+fn on_data(program: &str, data: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.arg("--no-defaults").arg(format!("--datadir={}", data.display())).args(SMALL);
+    command.args(rustix::process::geteuid().is_root().then_some("--user=root"));
+    command
+}
+
+/// A data folder to copy, since making one is slow.
+static PRISTINE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let data = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mariadb");
+    treeberth::sys::tree::remove(&data).unwrap();
+    Cmd::new(on_data("mariadb-install-db", &data))
+        .args(["--auth-root-authentication-method=normal", "--skip-test-db"])
+        .ok();
+    data
+});
+
+impl MariaDb {
+    fn new() -> Self {
+        let (folder, port) = (tempfile::tempdir_in("/tmp").unwrap(), free_port());
+        let data = folder.path().join("data");
+        treeberth::sys::tree::copy(&PRISTINE, &data).unwrap();
+        let mut command = on_data("mariadbd", &data);
+        command.args([
+            "--bind-address=127.0.0.1",
+            &format!("--port={port}"),
+            &format!("--socket={}/socket", folder.path().display()),
+        ]);
+        let mariadb = Self { port, server: command.stderr(Stdio::null()).spawn().unwrap(), folder };
+        eventually("MariaDB to start", || mariadb.client("mysql", "SELECT 1").run().code == Some(0));
+        let users = format!(
+            "CREATE DATABASE shop_dev; CREATE USER app@localhost IDENTIFIED BY '{PASSWORD}', plain@localhost IDENTIFIED BY '{PASSWORD}';
+            GRANT ALL ON `%`.* TO app@localhost; GRANT ALL ON shop_dev.* TO plain@localhost"
+        );
+        mariadb.sql("mysql", &users);
+        mariadb
+    }
+
+    fn client(&self, database: &str, sql: &str) -> Cmd {
+        let socket = format!("--socket={}/socket", self.folder.path().display());
+        Cmd::new(Command::new("mariadb")).args([
+            "--no-defaults",
+            &socket,
+            "-uroot",
+            "-NB",
+            database,
+            "-e",
+            sql,
+        ])
+    }
+
+    #[track_caller]
+    fn sql(&self, database: &str, sql: &str) -> String {
+        self.client(database, sql).ok()
+    }
+
+    fn databases(&self) -> Vec<String> {
+        let sql = "SHOW DATABASES WHERE `Database` NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')";
+        self.sql("mysql", sql).lines().map(str::to_owned).collect()
+    }
+
+    fn url(&self, user: &str) -> String {
+        format!("DATABASE_URL=mysql://{user}:{PASSWORD}@localhost:{}/shop_dev\n", self.port)
+    }
+
+    /// A project with split variables, whose step loads [`SCHEMA`].
+    fn project(&self) -> World {
+        let (world, port) = (World::new(), self.port);
+        let env = format!(
+            "DB_CONNECTION=mysql\nDB_HOST=127.0.0.1\nDB_PORT={port}\nDB_USERNAME=app\nDB_PASSWORD={PASSWORD}\nDB_DATABASE=shop_dev\n"
+        );
+        world.write_all(&[(".env", &env), ("schema.sql", SCHEMA)]);
+        let run = format!(
+            "mariadb --no-defaults -h127.0.0.1 -P{port} -uapp -p{PASSWORD} $DB_DATABASE < schema.sql"
+        );
+        world.configure(&format!(
+            "[[setup]]\nname = 'migrate'\nrun = {run:?}\ninputs = ['schema.sql']\ndatabase = true"
+        ));
+        world.push();
+        world
+    }
+
+    /// All of [`SCHEMA`] works in `database`, and on nothing outside it.
+    #[track_caller]
+    fn assert_whole(&self, database: &str) {
+        let probe = "START TRANSACTION; INSERT INTO authors (name) VALUES ('bo'); SELECT n FROM counted;
+            SELECT * FROM log; DELETE FROM authors; SELECT count(*) FROM books; ROLLBACK";
+        assert_eq!(self.sql(database, probe), "4\nann\nbo\n0");
+    }
+
+    fn assert_only_the_cache_is_left(&self) {
+        let mut left = self.databases();
+        left.retain(|name| !name.contains("_cache_"));
+        assert_eq!(left, ["shop_dev"]);
+    }
+}
+
+impl Drop for MariaDb {
+    fn drop(&mut self) {
+        self.server.kill().unwrap();
+        self.server.wait().unwrap();
+    }
+}
+
+#[test]
+fn a_twin_from_a_spare_has_its_views_triggers_and_foreign_keys() {
+    let mariadb = MariaDb::new();
+    let world = mariadb.project().with_spares();
+    world.treeberth(&["warm"]).ok();
+    world.settle();
+    let before = mariadb.databases();
+    let children = ["a", "b", "c"].map(|name| world.create_hook(name).spawn());
+    let worktrees = children.map(|child| crate::support::Run::of(child).path());
+    world.settle();
+    let now = mariadb.databases();
+    assert!(before.iter().any(|spare| !now.contains(spare)), "no spare was claimed: {before:?}");
+    for worktree in &worktrees {
+        let twin = &world.twins(worktree)[0];
+        mariadb.assert_whole(twin);
+        mariadb.sql(twin, "DELETE FROM authors");
+        world.remove(worktree);
+    }
+    world.audit();
+    mariadb.assert_only_the_cache_is_left();
+    world.treeberth(&["gc", "--all"]).ok();
+    world.settle();
+    assert_eq!(mariadb.databases(), ["shop_dev"]);
+}
+
+#[test]
+fn snapshot_and_reset_bring_back_rows_and_schema() {
+    let mariadb = MariaDb::new();
+    let world = mariadb.project();
+    let [worktree] = world.create_cached(["a"]);
+    let twin = &world.twins(&worktree)[0];
+    let db = |args: &[&str]| world.treeberth(&["db"]).args(args).dir(&worktree).ok();
+    db(&["shell", "-e", "DROP VIEW counted; CREATE TABLE extra AS SELECT 7 AS n"]);
+    db(&["snapshot", "later"]);
+    db(&["reset"]);
+    mariadb.assert_whole(twin);
+    assert_eq!(mariadb.sql(twin, "SHOW TABLES LIKE 'extra'"), "");
+    db(&["reset", "later"]);
+    assert_eq!(mariadb.sql(twin, "SHOW TABLES LIKE 'counted'; SELECT n FROM extra"), "7");
+    world.remove(&worktree);
+    world.audit();
+    mariadb.assert_only_the_cache_is_left();
+}
+
+#[test]
+fn a_copy_of_the_main_database_shares_nothing_with_it() {
+    let (mariadb, world) = (MariaDb::new(), World::new());
+    mariadb.sql("shop_dev", SCHEMA);
+    mariadb.sql("shop_dev", "CREATE SEQUENCE numbers NOCACHE; CREATE TABLE tickets (n int DEFAULT nextval(numbers)); INSERT INTO tickets VALUES ()");
+    world.write(".env", &mariadb.url("app"));
+    world.configure("database.from = 'main'");
+    let twin = world.database(&world.create("a"));
+    world.treeberth(&["db", "-w", "a", "reset"]).ok();
+    for database in [&twin, "shop_dev"] {
+        mariadb.assert_whole(database);
+        assert_eq!(mariadb.sql(database, "INSERT INTO tickets VALUES (); SELECT max(n) FROM tickets"), "2");
+        mariadb.sql(database, "DELETE FROM authors");
+    }
+}
+
+#[test]
+fn only_its_own_databases_are_dropped() {
+    let (mariadb, world) = (MariaDb::new(), World::new());
+    world.write(".env", &mariadb.url("app"));
+    let first = world.create("a");
+    let name = world.database(&first);
+    mariadb.sql("mysql", &format!("CREATE DATABASE test_{name}"));
+    world.remove(&first);
+    world.audit();
+    assert_eq!(mariadb.databases(), ["shop_dev"]);
+
+    mariadb.sql("mysql", &format!("CREATE DATABASE {name}"));
+    let second = world.create("a");
+    assert_ne!(world.database(&second), name);
+    world.remove(&second);
+    world.audit();
+    assert_eq!(mariadb.databases(), ["shop_dev", &name]);
+}
+
+#[test]
+fn missing_rights_name_the_grant_that_cures_them() {
+    let (mariadb, world) = (MariaDb::new(), World::new());
+    write(world.main.join(".env"), mariadb.url("plain"));
+    let refused = world.create_hook("a").run();
+    refused.refused(&["GRANT ALL"]);
+    assert!(!refused.stderr.contains(PASSWORD));
+    world.audit();
+    assert!(world.treeberth(&["doctor"]).run().stdout.contains("GRANT ALL"));
+    let grant = refused.stderr.lines().find_map(|line| line.split_once("run: ")).unwrap().1;
+    mariadb.sql("mysql", grant);
+    world.create("a");
+}

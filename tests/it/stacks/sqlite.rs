@@ -1,0 +1,66 @@
+//! SQLite files.
+
+use crate::support::World;
+use rusqlite::Connection;
+use std::path::Path;
+
+fn rows(file: &Path) -> i64 {
+    Connection::open(file).unwrap().query_row("SELECT count(*) FROM notes", [], |row| row.get(0)).unwrap()
+}
+
+/// A database whose one committed row is only in its write-ahead log, with a second uncommitted.
+fn busy_database(file: &Path) -> Connection {
+    fs_err::create_dir_all(file.parent().unwrap()).unwrap();
+    let connection = Connection::open(file).unwrap();
+    let script = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0; CREATE TABLE notes (body);
+        INSERT INTO notes VALUES (1); BEGIN; INSERT INTO notes VALUES (2)";
+    connection.execute_batch(script).unwrap();
+    connection
+}
+
+#[test]
+fn each_form_leads_to_a_consistent_copy_inside_the_worktree() {
+    // The scheme, the path as spelled, the ending, and the file from the main checkout.
+    for (scheme, path, ending, file) in [
+        ("sqlite:///", "data/dev.db", "", "data/dev.db"),
+        ("sqlite:", "dev.db", "?mode=rwc", "dev.db"),
+        ("file:", "./dev.db", "", "dev.db"),
+        ("sqlite+aiosqlite:///", "<main>/data/dev.db", "", "data/dev.db"),
+        ("sqlite://", "<main>/dev.db", "", "dev.db"),
+        ("file:", "<main>/../outside.db", "?cache=shared", "../outside.db"),
+        ("", "../outside.sqlite3", "", "../outside.sqlite3"),
+    ] {
+        let world = World::new();
+        let path = path.replace("<main>", world.main.to_str().unwrap());
+        world.write(".env", &format!("DATABASE_URL={scheme}{path}{ending}\n"));
+        world.configure("database.from = 'main'");
+        let _server = busy_database(&world.main.join(file));
+        let worktree = world.create("a");
+        let url = &world.dotenv(worktree.join(".env"))["DATABASE_URL"];
+        let twin = worktree.join(url.strip_prefix(scheme).unwrap().strip_suffix(ending).unwrap());
+        assert!(twin.canonicalize().unwrap().starts_with(&worktree), "{url}");
+        assert_eq!(rows(&twin), 1, "{url}");
+        world.assert_unchanged(&worktree);
+    }
+}
+
+#[test]
+fn steps_fill_a_new_file_which_snapshot_and_reset_cover() {
+    let world = World::new();
+    let origin = world.root.join("dev.db");
+    let _server = busy_database(&origin);
+    world.write(".env", &format!("DB_PATH={}\n", origin.display()));
+    world.configure("[[setup]]\nrun = 'sqlite3 \"$DB_PATH\" \"CREATE TABLE notes (body)\"'\ndatabase = true");
+    let worktrees = world.create_cached(["a", "b"]);
+    let [own, sibling] = worktrees.each_ref().map(|it| std::path::PathBuf::from(&world.env(it)["DB_PATH"]));
+    let db = |args: &[&str]| world.treeberth(&["db"]).args(args).dir(&worktrees[0]).ok();
+    db(&["shell", "INSERT INTO notes VALUES (1), (2)"]);
+    db(&["snapshot", "two"]);
+    assert_eq!([&own, &sibling, &origin].map(|file| rows(file)), [2, 0, 1]);
+    db(&["reset"]);
+    assert_eq!(rows(&own), 0);
+    db(&["reset", "two"]);
+    assert_eq!(rows(&own), 2);
+    worktrees.iter().for_each(|worktree| drop(world.remove(worktree)));
+    world.audit();
+}

@@ -1,0 +1,56 @@
+//! What a Postgres twin is called, and what it starts as.
+
+use crate::support::{World, eventually};
+use std::collections::BTreeSet;
+
+#[test]
+fn alike_names_get_their_own_databases_and_ports() {
+    let world = World::new().with_postgres();
+    let long = "x".repeat(62);
+    let names = ["a-b", "a_b", "dev", "fix-19", "fix-22", &format!("{long}1"), &format!("{long}2")];
+    let worktrees = names.map(|name| world.create(name));
+    let ports: BTreeSet<u16> = worktrees.iter().map(|it| world.ports_of(it)["web"]).collect();
+    assert_eq!(ports.len(), names.len());
+    let mut left: BTreeSet<String> = world.pg().databases().into_iter().collect();
+    assert_eq!(left.len(), names.len() + 1);
+    for worktree in &worktrees {
+        assert!(left.remove(&world.database(worktree)));
+        world.remove(worktree);
+        world.settle();
+        assert_eq!(BTreeSet::from_iter(world.pg().databases()), left);
+    }
+}
+
+#[test]
+fn a_twin_follows_the_commit_unless_a_copy_of_the_busy_main_database_is_asked_for() {
+    let world = World::new().with_postgres();
+    let pg = world.pg();
+    pg.sql("shop_dev", "CREATE TABLE ahead ()");
+    let mut session = pg.psql("app", "shop_dev").args(["-c", "SELECT pg_sleep(600)"]).spawn();
+    let is_connected = || {
+        pg.sql(
+            "postgres",
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = 'shop_dev' AND query LIKE '%pg_sleep%'",
+        ) == "1"
+    };
+    eventually("the session", is_connected);
+    let tables =
+        |name| pg.sql(&world.database(&world.create(name)), "SELECT relname FROM pg_stat_user_tables");
+    assert_eq!(tables("fresh"), "");
+    world.configure("database.from = 'main'");
+    assert_eq!(tables("copied"), "ahead");
+    assert!(is_connected());
+    session.kill().unwrap();
+    session.wait().unwrap();
+}
+
+#[test]
+fn a_role_without_createdb_is_told_the_statement_that_cures_it() {
+    let world = World::new().with_postgres();
+    world.write(".env", &format!("DATABASE_URL={}", world.pg().url("shop_dev").replace("app:", "plain:")));
+    let cure = r#"ALTER ROLE "plain" CREATEDB"#;
+    world.create_hook("a").run().refused(&[cure]);
+    world.audit();
+    world.pg().psql("postgres", "postgres").args(["-c", cure]).ok();
+    world.create("a");
+}
