@@ -52,7 +52,12 @@ fn candidates(project: &Project, lines: &[&str], ignores: &mut ignores::Ignores)
     let is_selected =
         |path: &Path, is_dir: bool| patterns.matched_path_or_any_parents(path, is_dir).is_ignore();
     // Any ignored folder may hold a match, but a dependency or build folder is entered only if it is named.
-    let is_bulky = |folder: &Path| folder.file_name().is_some_and(ignores::is_generated_folder);
+    // `**/name` reaches `build` and `dist` too, which people use for their own files.
+    let is_asked_deep = lines.iter().any(|line| line.starts_with("**/"));
+    let is_bulky = |folder: &Path| {
+        folder.file_name().is_some_and(ignores::is_generated_folder)
+            && !(is_asked_deep && (folder.ends_with("build") || folder.ends_with("dist")))
+    };
     let is_named = |folder: &Path| {
         let mut wanted = named.iter().filter(|path| !path.to_string_lossy().starts_with('!'));
         wanted.any(|path| path.iter().any(|part| Some(part) == folder.file_name()))

@@ -26,11 +26,12 @@ fn shop() -> World {
 
 #[test]
 fn files_that_match_and_are_ignored_are_copied() {
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 10] = [
         ("*.private\nuntracked", &["a.private", "apps/web/c d.private"]),
         ("\u{feff}# a comment\r\n\r\n/a.private\r\n", &["a.private"]),
         ("*.private\n!a.private", &["apps/web/c d.private"]),
-        ("**/key.json", &["local/deep/key.json"]),
+        ("**/key.json", &["apps/web/build/key.json", "local/deep/key.json"]),
+        ("key.json", &["local/deep/key.json"]),
         ("local/", &["local/deep/key.json", "local/other"]),
         ("local/other\nlocal/absent", &["local/other"]),
         ("apps/*/build/key.json", &["apps/web/build/key.json"]),
