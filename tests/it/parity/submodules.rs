@@ -142,3 +142,16 @@ fn the_main_checkouts_unpushed_submodule_commit_is_there_and_still_counts_as_unp
         assert_eq!(world.sh(&lib, "git log --format=%s origin/main..HEAD"), "unpushed");
     }
 }
+
+#[test]
+fn restored_submodules_work_though_git_has_given_the_worktrees_id_to_another() {
+    let world = with_submodules(World::new());
+    let worktree = world.root.join("a/x");
+    world.in_main("git worktree add -q --detach ../a/x");
+    world.treeberth(&["setup"]).dir(&worktree).ok();
+    world.sh(&worktree, "touch 'vendor/my lib/inner/new'");
+    world.remove(&worktree);
+    world.in_main("git worktree add -q --detach ../b/x");
+    world.treeberth(&["restore", "x"]).ok();
+    assert_eq!(world.sh(&worktree.join("vendor/my lib/inner"), "git status -s"), "?? new");
+}
