@@ -113,17 +113,6 @@ pub fn move_in(berth: &mut Berth, files: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A checkout that stays in the berth's staging folder, and goes with that.
-pub fn add_unlisted(berth: &mut Berth, commit: &str, sparse: &[String]) -> Result<()> {
-    let staged = Checkout(berth.staging().join("checkout"));
-    (berth.record.path, berth.record.base) = (staged.tree(), Some(commit.to_owned()));
-    berth.save()?;
-    Pool::of_checkouts(&berth.project, sparse)?.check_out(&berth.project, &staged, commit, sparse)?;
-    staged.admin().link(&staged.admin().0, &staged.tree(), &staged.tree())?;
-    berth.record.folder_stamp = record::folder_stamp(&staged.tree());
-    Ok(())
-}
-
 pub fn add_other(berth: &mut Berth, vcs: &Vcs) -> Result<()> {
     berth.hold([Resource::Copy { vcs: vcs.clone() }])?;
     fs_err::create_dir_all(&berth.record.path)?;

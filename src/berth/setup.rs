@@ -85,6 +85,12 @@ pub(super) fn adopt(
     let admin = Admin::of(path).ok_or_else(|| {
         problem("git does not know this worktree", "run `git worktree repair` in the main checkout")
     })?;
+    if let Some(known) = admin.checkout().filter(|known| known != path) {
+        return Err(problem(
+            format!("git knows this worktree as {}", known.display()),
+            "if you moved it, run `git worktree repair` in it; if it is a copy, use the original",
+        ));
+    }
     create::with_rollback(project, name, |berth| {
         (berth.record.path, berth.record.folder_stamp) = (path.to_owned(), record::folder_stamp(path));
         berth.record.welcome(client);

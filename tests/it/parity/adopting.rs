@@ -28,7 +28,7 @@ fn setup_follows_a_merge_and_keeps_the_data() {
         let (before, database) = (world.env(&worktree), world.database(&worktree));
         world.pg().sql(&database, "INSERT INTO notes VALUES ('mine')");
         world.treeberth(&["setup"]).dir(&worktree).ok();
-        assert_eq!(world.runs(), 1);
+        assert_eq!(world.step_runs(), 1);
 
         world.write("deps.lock", "two");
         world.write("migrations/2.sql", "ALTER TABLE notes ADD done bool DEFAULT true");
@@ -99,4 +99,13 @@ fn folders_of_one_name_are_adopted_apart_even_at_once() {
     }
     assert_eq!(world.ls().len(), 2);
     assert_ne!(world.env(&folders[0])["TREEBERTH_NAME"], world.env(&folders[1])["TREEBERTH_NAME"]);
+}
+
+#[test]
+fn a_copy_of_a_worktree_cannot_take_the_originals_place() {
+    let world = World::new();
+    let original = world.create("x");
+    world.in_main("cp -R .claude/worktrees/x ../copy");
+    world.treeberth(&["setup"]).dir(world.root.join("copy")).run().refused(&["git knows this worktree as"]);
+    assert_eq!(world.env(&original)["TREEBERTH_NAME"], "x");
 }

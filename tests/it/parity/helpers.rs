@@ -112,7 +112,7 @@ impl World {
     }
 
     /// How often [`COUNTED_STEP`] has run.
-    pub(super) fn runs(&self) -> usize {
+    pub(super) fn step_runs(&self) -> usize {
         let file = self.home.join("runs");
         if file.exists() { read(file).lines().count() } else { 0 }
     }

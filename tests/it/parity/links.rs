@@ -31,7 +31,10 @@ fn no_step_writes_through_a_link_and_removal_leaves_its_target() {
         world.remove(&worktree);
         assert!(!world.is_in_trash("x"));
         world.audit();
-        assert_eq!((world.runs(), read(world.main.join("node_modules/installed")).as_str()), (0, "main's"));
+        assert_eq!(
+            (world.step_runs(), read(world.main.join("node_modules/installed")).as_str()),
+            (0, "main's")
+        );
     }
 }
 

@@ -29,7 +29,7 @@ fn a_working_copy_gets_the_same_berth() {
             world.hook("WorktreeCreate", json!({ "name": "a/b", "cwd": first.join("src") })).run().path();
         assert_eq!(second, world.main.join(".claude/worktrees/a+b"));
         assert_eq!(world.sh(&second, "cat src/app key.private node_modules/installed"), "app\nkeyone");
-        assert_eq!(world.runs(), 1);
+        assert_eq!(world.step_runs(), 1);
         let database = world.database(&second.join("src"));
         assert!(database != world.database(&first) && read(second.join(".env")).contains(&database));
         assert!(world.briefing(&second).contains(&database));

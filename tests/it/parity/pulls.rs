@@ -30,13 +30,13 @@ fn nothing_runs_before_setup_and_nothing_enters_the_cache() {
         let world = shop(World::new());
         world.push_from_elsewhere("refs/pull/1/head", "printf theirs > deps.lock");
         let worktree = world.create_by(way, "pr-1");
-        let before = world.runs();
+        let before = world.step_runs();
         assert!(!worktree.join("node_modules").exists());
         assert!(world.briefing(&worktree).contains("none of its code has run"));
         world.create("pr-1");
         world.remove(&worktree);
         world.settle();
-        assert_eq!(world.runs(), before);
+        assert_eq!(world.step_runs(), before);
         assert!(!world.home.join("torn-down").exists());
 
         world.treeberth(&["setup"]).dir(world.create("pr-1")).ok();
@@ -47,7 +47,7 @@ fn nothing_runs_before_setup_and_nothing_enters_the_cache() {
         world.write("deps.lock", "theirs");
         world.push();
         world.create("own");
-        assert_eq!(world.runs(), before + 2);
+        assert_eq!(world.step_runs(), before + 2);
     }
 }
 
@@ -57,7 +57,7 @@ fn it_gets_a_database_a_port_and_the_cached_results_that_match() {
     world.push_from_elsewhere("refs/pull/1/head", "touch proposed");
     world.create("own");
     let worktree = world.create("pr-1");
-    assert_eq!((read(worktree.join("node_modules/installed")).as_str(), world.runs()), ("ours", 1));
+    assert_eq!((read(worktree.join("node_modules/installed")).as_str(), world.step_runs()), ("ours", 1));
     assert!(world.pg().databases().contains(&world.database(&worktree)));
     assert!(world.env(&worktree).contains_key("PORT"));
 }
@@ -76,10 +76,10 @@ fn a_worktree_that_builds_on_one_runs_nothing_either() {
     world.treeberth(&["new", "by-branch", "--base", "worktree-child~1"]).ok();
     world.in_main(&format!("git worktree add -q .claude/worktrees/pr-2 {commit}"));
     world.treeberth(&["new", "pr-2"]).ok();
-    assert_eq!(world.runs(), 0);
+    assert_eq!(world.step_runs(), 0);
 
     world.treeberth(&["new", "own", "--base", "main"]).ok();
-    assert_eq!(world.runs(), 1);
+    assert_eq!(world.step_runs(), 1);
 }
 
 #[test]
