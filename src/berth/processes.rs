@@ -52,6 +52,10 @@ fn name_of(process: &Process) -> String {
     process.name().to_string_lossy().into_owned()
 }
 
+fn share_a_group(one: Pid, other: Pid) -> bool {
+    process::group_of(one).is_some_and(|group| process::group_of(other) == Some(group))
+}
+
 impl<'a> Survey<'a> {
     fn new(berth: &'a Berth) -> Result<Self> {
         Ok(Self { berth, system: process::all()? })
@@ -90,7 +94,7 @@ impl<'a> Survey<'a> {
         for listener in listening.iter().filter(|it| busy.contains(&it.socket.port())) {
             let server = Pid::from_u32(listener.process.pid);
             let supervises = |it: &Process| {
-                process::group_of(it.pid()) == process::group_of(server)
+                share_a_group(it.pid(), server)
                     && SUPERVISORS
                         .iter()
                         .any(|name| name_of(it).to_lowercase().starts_with(&name.to_lowercase()))
@@ -135,10 +139,8 @@ pub(super) fn occupant(berth: &Berth) -> Option<String> {
     let Ok(survey) = Survey::new(berth) else { return Some("a process that cannot be seen".to_owned()) };
     let own = survey.own();
     let launched_a_server = |pid: Pid| {
-        own.iter().any(|server| {
-            process::group_of(*server) == process::group_of(pid)
-                && survey.lineage(*server).any(|it| it.pid() == pid)
-        })
+        own.iter()
+            .any(|server| share_a_group(*server, pid) && survey.lineage(*server).any(|it| it.pid() == pid))
     };
     let is_other = |it: &&Process| {
         !own.contains(&it.pid()) && it.pid().as_u32() != std::process::id() && !launched_a_server(it.pid())

@@ -45,6 +45,11 @@ pub fn all() -> anyhow::Result<System> {
     Ok(system)
 }
 
-pub fn group_of(pid: Pid) -> Option<rustix::process::Pid> {
-    rustix::process::getpgid(Some(rustix::process::Pid::from_raw(pid.as_u32() as i32)?)).ok()
+/// `None` if it has ended, or its group is outside our PID namespace.
+pub fn group_of(pid: Pid) -> Option<i32> {
+    // rustix panics on the 0 that the system gives for such a group.
+    unsafe extern "C" {
+        safe fn getpgid(pid: i32) -> i32;
+    }
+    Some(getpgid(pid.as_u32() as i32)).filter(|group| *group > 0)
 }
