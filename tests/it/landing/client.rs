@@ -1,7 +1,8 @@
 //! The plugin, and a teammate without the binary, with the real client.
 
 use super::assert_has;
-use crate::support::{World, read, source};
+use crate::support::{World, read, source, write};
+use serde_json::json;
 
 const PROBE: &str = r#"echo "$TREEBERTH_NAME $PORT""#;
 
@@ -56,4 +57,26 @@ fn a_teammate_without_the_binary_is_told_how_to_install_it_and_otherwise_left_al
         &["treeberth is not installed", "cargo install --locked"],
     );
     assert_eq!(world.sh(&clone, "git status --porcelain --ignored"), "");
+}
+
+#[test]
+fn the_marketplace_offers_the_plugin_and_the_example_subagent_loads() {
+    let world = with_port();
+    let copy = r#"mkdir ../market; cp -R "$1/.claude-plugin" "$1/hooks" ../market; cp -R "$1/.claude/agents" .claude"#;
+    world.command("sh").args(["-ec", copy, "sh"]).args([source("")]).ok();
+    let settings = json!({
+        "extraKnownMarketplaces": {
+            "treeberth": { "source": { "source": "directory", "path": world.root.join("market") } },
+        },
+        "enabledPlugins": { "treeberth@treeberth": true },
+    });
+    write(world.home.join(".claude/settings.json"), settings.to_string());
+
+    // The first session installs it.
+    let first = world.client(&world.main, "plain", &[]);
+    let second = world.client(&world.main, "print", &["--name", "x", "--bash", PROBE]);
+
+    assert_has(first.told("main"), &["fixer: Makes one self-contained change"]);
+    assert_eq!(second.outputs(), [format!("x {}", world.ls()[0]["ports"]["web"])]);
+    assert_has(&world.treeberth(&["doctor"]).ok(), &["from the plugin"]);
 }

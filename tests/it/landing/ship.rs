@@ -3,48 +3,46 @@
 use super::assert_has;
 use crate::support::{Cmd, World, read, source};
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-/// With the user's own environment. All builds share a folder, and are unoptimised to save time.
+/// With the user's own environment. It reuses the dependencies that were built for the tests, and
+/// its own profile keeps its build of treeberth apart from theirs.
 fn cargo(dir: &Path, args: &[&str]) -> Cmd {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("install");
-    let cargo = Cmd::new(Command::new(env!("CARGO"))).args(args).dir(dir).env("CARGO_TARGET_DIR", target);
-    cargo.args(["--locked", "--config", "profile.dev.package.'*'.opt-level=0"])
+    let built = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let options = ["--locked", "--config", "profile.dev.package.treeberth.incremental=false"];
+    let cargo = Cmd::new(Command::new(env!("CARGO"))).args(args).args(options).dir(dir);
+    cargo.env("CARGO_BUILD_BUILD_DIR", built).env("CARGO_TARGET_DIR", dir.join("target"))
 }
 
-/// The files that a commit of this working copy would have, committed in a new repository.
-fn copy_of_source(world: &World) -> PathBuf {
-    let copy = world.root.join("source");
-    let script = r#"mkdir "$2"; cd "$1"
-        git -c safe.directory="$PWD" ls-files -z --cached --others --exclude-standard |
+/// Commits the working copy's files in a new repository.
+fn copy_source(world: &World, copy: &Path) {
+    let script = r#"mkdir -p "$2"; cd "$1"
+        git -c safe.directory='*' ls-files -z --cached --others --exclude-standard |
             xargs -0 sh -c 'for file; do [ ! -e "$file" ] || echo "$file"; done' sh |
             tar cf - -T - | tar xf - -C "$2" --no-same-owner
         cd "$2"; git init -q; git add -A; git commit -q -m source"#;
-    world.command("sh").args(["-ec", script, "sh"]).args([&source(""), &copy]).ok();
-    copy
+    world.command("sh").args(["-ec", script, "sh"]).args([&source(""), copy]).ok();
 }
 
 #[test]
 fn installs_from_the_packaged_crate_and_from_git_and_works_without_its_source() {
-    let builder = World::empty();
-    let copy = copy_of_source(&builder);
-    let package = format!("treeberth-{}", env!("CARGO_PKG_VERSION"));
+    // Always the same place, since cargo keeps a clone and a build for each URL.
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("install");
+    let (builder, copy) = (World::empty(), scratch.join("source"));
+    treeberth::sys::tree::remove(&scratch).unwrap();
+    copy_source(&builder, &copy);
     cargo(&copy, &["package", "--no-verify"]).ok();
-    let archive = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("install/package/{package}.crate"));
-    builder.command("tar").args(["xzmf"]).args([archive]).ok();
+    let package = format!("treeberth-{}", env!("CARGO_PKG_VERSION"));
+    builder.sh(&scratch, &format!("tar xzmf source/target/package/{package}.crate"));
     let url = format!("file://{}", copy.display());
     let origins: [(&str, &[&str]); 2] =
         [("crate", &["--path", &package]), ("git", &["--git", &url, "treeberth"])];
     for (name, origin) in origins {
-        cargo(&builder.main, &["install", "--debug"])
-            .args(origin)
-            .args(["--root"])
-            .args([builder.root.join(name)])
-            .ok();
+        let install = cargo(&scratch, &["install", "--debug"]).args(origin);
+        install.args(["--root"]).args([builder.root.join(name)]).ok();
     }
-    fs_err::remove_dir_all(copy).unwrap();
-    fs_err::remove_dir_all(builder.main.join(&package)).unwrap();
+    fs_err::remove_dir_all(scratch).unwrap();
 
     for (name, _) in origins {
         let world = World::new().with_postgres();
