@@ -66,7 +66,7 @@ fn bring_back(project: &Project, choices: &Choices, entry: &Entry) -> Result<Ber
     checkout::prepare_place(&mut berth, path, &choices.settings.own.worktree.dir)?;
     let files = entry.folder(project).join("tree");
     berth.record.trust = entry.trust;
-    berth.record.made = Made { sqlite: Default::default(), ..entry.made.clone() };
+    berth.record.made = Made { sqlite: Default::default(), ignored_until: None, ..entry.made.clone() };
     berth.record.made.folders.retain(|folder, _| files.join(folder).exists());
     let mut notes = Vec::new();
     match (&entry.vcs, entry.open_admin(project)?) {

@@ -1,7 +1,7 @@
 //! SIGKILL at every boundary and at random moments, each followed by recovery and an audit.
 
 use super::helpers::*;
-use crate::support::{Cmd, World};
+use crate::support::{Cmd, World, eventually};
 use std::time::Instant;
 
 fn assert_has(points: &[String], wanted: &[&str]) {
@@ -174,6 +174,8 @@ fn kill_at_random(seed: u64, wanted: u64) {
             Some(_) => *usual = None,
             None => *usual = Some(command().ok()).map(|_| start.elapsed()),
         }
+        // A git that updates a ref is sheltered from the kill, and ends by itself.
+        eventually("the command's children to end", || world.processes(|_| true).is_empty());
         if holds_work {
             world.remove(&path);
             assert_eq!(world.sh(&restore(&world, "a"), "git show :work && git reset -q --hard"), "work");
