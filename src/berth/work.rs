@@ -7,7 +7,7 @@ use crate::config::Config;
 use crate::database::sqlite;
 use crate::steps::recipe;
 use crate::sys::tree::{self, Visit};
-use crate::sys::{count, hash, ignores};
+use crate::sys::{count, hash, ignores, store};
 use crate::vcs::admin::Admin;
 use crate::vcs::status::{self, Change};
 use anyhow::Result;
@@ -101,7 +101,8 @@ impl Made {
     }
 
     fn is_unchanged(&self, root: &Path, path: &Path, change: Change, metadata: &Metadata) -> bool {
-        let unlisted = self.ignored_until.as_ref().filter(|_| change == Change::Ignored);
+        let unlisted =
+            self.ignored_until.as_ref().filter(|_| change == Change::Ignored || store::is_temporary(path));
         let made_at = path.ancestors().find_map(|folder| self.folders.get(folder)).or(unlisted);
         self.links.iter().any(|link| link == path) && metadata.is_symlink()
             || made_at.is_some_and(|time| changed_at(metadata) <= *time)

@@ -94,6 +94,11 @@ pub fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<tempfile::NamedTemp
     Ok(file)
 }
 
+/// Whether it is named like what [`stage`] makes, which a kill can leave behind.
+pub fn is_temporary(path: &Path) -> bool {
+    file_name(path).strip_prefix(".tmp").is_some_and(|random| random.len() == 6)
+}
+
 pub fn open_append(path: &Path) -> Result<fs_err::File> {
     make_private_dir(parent(path)?)?;
     Ok(fs_err::OpenOptions::new().create(true).append(true).mode(0o600).open(path)?)
@@ -116,7 +121,7 @@ pub fn parent(path: &Path) -> Result<&Path> {
 pub fn list(dir: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| !file_name(path).starts_with(".tmp"));
+    paths.retain(|path| !is_temporary(path));
     paths.sort();
     paths
 }

@@ -20,7 +20,9 @@ const UNRECORDED_WRITING: Duration = Duration::from_secs(5);
 pub fn take(berth: &Berth, keep: bool) -> Result<()> {
     let (project, record) = (&berth.project, &berth.record);
     restore::finish_cut_short(berth)?;
-    list_if_cut_short(berth)?;
+    if keep && record.state == State::Creating {
+        list_if_cut_short(berth)?;
+    }
     let folder = root(project).join(&record.id).with_extension(PARTIAL);
     let (admin, is_present) = (berth.admin(), berth.is_present());
     if !keep {
@@ -69,7 +71,8 @@ fn list_if_cut_short(berth: &Berth) -> Result<()> {
         Some(place) if staged.mark().is_some() && !place.0.exists() && berth.is_present() => {
             staged.publish(&place.0, berth.project.common()?).map(drop)
         }
-        _ => Ok(()),
+        // Its way to the shared folder is written last, and may be half written.
+        _ => berth.admin().map_or(Ok(()), |admin| admin.attach(berth.project.common()?)),
     }
 }
 

@@ -98,7 +98,7 @@ pub fn edit_json(file: &Path, change: impl FnOnce(&mut Value)) {
 #[track_caller]
 pub fn audit_all(world: &World) {
     world.audit();
-    assert_eq!(trash(world), [""; 0], "left in the trash");
+    assert_eq!(world.treeberth(&["restore"]).ok(), "", "left in the trash");
     assert_eq!(names_in(world.state().join("trash")), [""; 0]);
     assert_eq!(world.sh(&world.main, "git for-each-ref refs/treeberth/trash"), "", "pins left");
     assert_eq!(

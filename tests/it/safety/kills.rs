@@ -133,6 +133,17 @@ fn work_done_after_a_kill_is_kept_too() {
     assert_eq!(fingerprint(&world, &restore(&world, "a")), before);
 }
 
+#[test]
+fn files_that_a_killed_create_half_wrote_are_no_work() {
+    let world = plain_world();
+    for half_written in ["touch .tmpAb12Cd", ": > $(git rev-parse --git-dir)/commondir"] {
+        kill_at("checkout:listed", world.create_hook("a"));
+        world.sh(&place(&world, "a"), half_written);
+        gc(&world);
+        audit_all(&world);
+    }
+}
+
 /// Kills the command's group once `share` of the time that it usually takes has passed. False if it had ended.
 fn kill_part_way(command: Cmd, usual: std::time::Duration, share: f64) -> bool {
     let mut running = Running(command.spawn());
