@@ -30,9 +30,11 @@ jobs:
     runs-on: macos-15
     timeout-minutes: 90
     env:
-      # These drive the real client or mount file systems, both in Linux namespaces.
+      # These drive the real client, in a Linux namespace. safety::disks is not even built here.
       LINUX_ONLY: >-
-        ::client::
+        landing::client::
+        parity::built_in::
+        spine::client::
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable

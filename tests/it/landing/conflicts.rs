@@ -100,3 +100,17 @@ fn sees_staged_deleted_and_untracked_work_and_touches_nothing() {
 fn no_worktrees_means_no_conflicts() {
     assert_eq!(conflicts(&World::new()), json!([]));
 }
+
+#[test]
+fn many_worktrees_are_paired_up_correctly() {
+    let world = World::new();
+    for number in 0..12 {
+        let worktree = world.create(&format!("w{number:02}"));
+        write(worktree.join(format!("file{}", number % 6)), number.to_string());
+    }
+    let pair = |number: usize| {
+        let names = [number, number + 6].map(|it| format!("w{it:02}"));
+        json!({ "worktrees": names, "files": [format!("file{number}")] })
+    };
+    assert_eq!(conflicts(&world), (0..6).map(pair).collect::<Value>());
+}

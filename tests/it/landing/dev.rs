@@ -92,3 +92,31 @@ fn runs_nothing_of_an_unreviewed_pull_request() {
     world.treeberth(&["dev", "pr-7"]).run().refused(&["pull request", "treeberth setup"]);
     world.treeberth(&["promote", "pr-7", "--pr"]).run().refused(&["pull request", "treeberth setup"]);
 }
+
+#[test]
+fn a_server_that_ignores_the_request_to_stop_is_killed() {
+    let world = with_server(World::new(), ONE_SERVER);
+    let worktree = world.create("x");
+    world.sh(&worktree, r#"echo 'process.exit = () => {}' >>server.js"#);
+    let mut dev = world.treeberth(&["dev", "x"]).spawn();
+    BufReader::new(dev.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+
+    kill_process(Pid::from_child(&dev), Signal::TERM).unwrap();
+
+    Run::of(dev).ok();
+    assert_servers_end(&world);
+}
+
+#[test]
+fn removing_the_worktree_ends_its_preview() {
+    let world = with_server(World::new(), ONE_SERVER);
+    world.create("x");
+    let terminal = Terminal::run(&world, "treeberth dev x");
+    terminal.wait_for(&url(&world, "web"));
+
+    world.treeberth(&["rm", "x", "--discard"]).ok();
+
+    terminal.wait_for("status ");
+    drop(terminal);
+    world.audit();
+}

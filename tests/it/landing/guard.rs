@@ -117,3 +117,18 @@ fn is_off_by_default_and_leaves_no_trace_once_turned_off() {
     }
     world.sh(&worktree, "git push -q origin HEAD:other");
 }
+
+#[test]
+fn after_a_move_doctor_notices_and_init_repairs_it() {
+    let mut world = pushable();
+    world.configure(GUARDED);
+    world.treeberth(&["init"]).ok();
+    let moved = world.root.join("it's \"moved\"");
+    fs_err::rename(&world.main, &moved).unwrap();
+    world.main = moved;
+
+    assert_has(&world.treeberth(&["doctor"]).run().stdout, &["does not run the guard"]);
+    world.treeberth(&["init"]).ok();
+
+    assert_refused(&world, &world.create("x"), "git push origin HEAD");
+}

@@ -11,7 +11,13 @@ use std::process::Command;
 fn cargo(dir: &Path, args: &[&str]) -> Cmd {
     let built = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let options = ["--locked", "--config", "profile.dev.package.treeberth.incremental=false"];
-    let cargo = Cmd::new(Command::new(env!("CARGO"))).args(args).args(options).dir(dir);
+    let mut command = Command::new(env!("CARGO"));
+    // `cargo test` sets these. ring's build script watches them, and would be rebuilt back and forth.
+    let is_for_tests = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_tests)) {
+        command.env_remove(name);
+    }
+    let cargo = Cmd::new(command).args(args).args(options).dir(dir);
     cargo.env("CARGO_BUILD_BUILD_DIR", built).env("CARGO_TARGET_DIR", dir.join("target"))
 }
 
