@@ -34,6 +34,8 @@ impl Example {
         write(a.join(self.migration.0), self.migration.1.replace("INSERT", INSERT));
         world.sh(&a, self.migrate);
         world.sh(&a, "git add -A && git commit -qm migrate");
+        // Running the steps again keeps the rows.
+        world.treeberth(&["setup"]).dir(&a).ok();
         world.in_berth(&a, self.test);
         world.assert_unchanged(&a);
 

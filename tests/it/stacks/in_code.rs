@@ -16,7 +16,8 @@ fn a_database_named_in_code_is_said_and_not_migrated() {
     let node = ("package.json", r#"{"scripts": {"db:migrate": "knex migrate:latest"}}"#);
     let (pip, alembic) = (("requirements.txt", ""), ("alembic.ini", ""));
     let ini = ("alembic.ini", "sqlalchemy.url = postgresql://localhost/shop");
-    let cases: [&[(&str, &str)]; 9] = [
+    let cases: [&[(&str, &str)]; 10] = [
+        &[node, ("scripts/migrate.mjs", "new Client('postgres://localhost/shop')")],
         &[node, ("knexfile.js", "development: { connection: { database: 'shop' } }")],
         &[node, ("drizzle.config.ts", r#"url: "postgres://localhost/shop""#)],
         &[node, ("prisma/schema.prisma", r#"url = "postgresql://me@localhost/shop?schema=public""#)],
