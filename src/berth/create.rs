@@ -5,7 +5,7 @@ use super::record::{Purpose, State, Trust};
 use super::release::{self, How};
 use super::{Berth, background, checkout, name, placement, setup, warm};
 use crate::project::Project;
-use crate::steps::run::Stale;
+use crate::steps::cache::Stale;
 use crate::sys::process::Identity;
 use crate::sys::{both, interrupt, problem, tree};
 use crate::vcs::admin::Admin;

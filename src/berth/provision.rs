@@ -40,7 +40,8 @@ pub fn prefetch(project: &Project, config: &Config, owner: names::Owner) -> Resu
     let (mut sources, mut servers) = (Sources::load(project)?, Servers::new(owner));
     let services = Services::find(&mut sources, config, &project.main)?;
     if let Some(main) = services.origins.first().filter(|it| it.is_required && it.host.kind != Kind::Redis) {
-        servers.on(&main.host)?;
+        // The first listing is the slow one, since it fills the session's catalog cache.
+        servers.on(&main.host)?.list()?;
     }
     Ok(Prefetched { sources, servers })
 }
@@ -59,10 +60,11 @@ pub fn provision(berth: &mut Berth, choices: &Choices, prefetched: Prefetched, p
         checkout::link_folders(&project.main, &worktree, &choices.client.symlink_directories)?;
 
     ports::assign(berth, &plan.ports)?;
-    let databases_are_new = berth.record.snapshots.is_empty()
-        && plan.services.sqlite().all(|it| !worktree.join(&it.twin).exists());
     let mut chosen = databases::choose(berth, &plan.services, config.database.from, prefetched.servers)?;
     berth.record.notes.append(&mut chosen.notes);
+    let databases_are_new = config.database.from == Seed::Migrations
+        && chosen.twins.list.iter().all(|twin| twin.holds.is_none())
+        && plan.services.sqlite().all(|it| !worktree.join(&it.twin).exists());
     files::place(berth, &plan, config, chosen.names, pristine)?;
     fault::point("files:written");
 
@@ -87,7 +89,7 @@ pub fn provision(berth: &mut Berth, choices: &Choices, prefetched: Prefetched, p
         particulars: particulars(berth),
         has_database: !chosen.twins.list.is_empty() || plan.services.sqlite().next().is_some(),
         twins: &mut chosen.twins,
-        databases_are_new: databases_are_new && config.database.from == Seed::Migrations,
+        databases_are_new,
         links: &berth.record.made.links,
         max_size: choices.settings.own.cache.max_size.as_u64(),
         done: berth.record.steps.clone(),
@@ -99,10 +101,10 @@ pub fn provision(berth: &mut Berth, choices: &Choices, prefetched: Prefetched, p
     berth.record.steps = done.into_iter().filter(|key| keys.contains(key)).collect();
     berth.record.notes.extend(notes);
     work::note_made(berth, config, &made, pristine)?;
-    if ran.is_ok() && matches!(mode, Mode::Fresh | Mode::InUse) {
+    if ran? && mode != Mode::Warming {
         snapshot::note_initial(berth, &mut chosen.twins)?;
     }
-    ran
+    Ok(())
 }
 
 fn hold_teardown(berth: &mut Berth, config: &Config, mode: Mode) -> Result<()> {

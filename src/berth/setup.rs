@@ -5,6 +5,7 @@ use super::record::{self, Resource, State, Trust};
 use super::release::{self, How};
 use super::{Berth, background, create, name};
 use crate::project::Project;
+use crate::steps::cache::Stale;
 use crate::sys::process::Identity;
 use crate::sys::{problem, store};
 use crate::vcs::admin::Admin;
@@ -67,8 +68,11 @@ pub(super) fn refresh(berth: &mut Berth, choices: &Choices) -> Result<()> {
         berth.record.steps.clear();
         berth.record.snapshots.clear();
     }
-    let prefetched = provision::prefetch(&berth.project, &choices.settings.own, berth.database_owner()?)?;
-    let provisioned = provision::provision(berth, choices, prefetched, false);
+    let mut attempt = || {
+        let prefetched = provision::prefetch(&berth.project, &choices.settings.own, berth.database_owner()?)?;
+        provision::provision(berth, choices, prefetched, false)
+    };
+    let provisioned = attempt().or_else(|error| if error.is::<Stale>() { attempt() } else { Err(error) });
     berth.become_ready()?;
     provisioned
 }

@@ -10,14 +10,16 @@ use crate::steps::cache::Entry;
 use crate::steps::command::Failed;
 use crate::steps::recipe::Memo;
 use crate::steps::run::reason_to_skip;
-use crate::sys::{DAY, HOUR, hash, now, problem, store, tree};
+use crate::sys::{DAY, HOUR, hash, now, problem, store, tree, wait_until};
 use crate::vcs::base;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Creates this close together count as one burst.
 const BURST_SECONDS: u64 = 3;
+const LULL: Duration = Duration::from_millis(300);
 const BURST_MEMORY: u64 = 7 * DAY;
 const MOST_SPARES: usize = 16;
 const RETRY_AFTER: u64 = 6 * HOUR;
@@ -52,13 +54,17 @@ pub fn want(project: &Project) -> Result<()> {
     store::open_append(&wanted_mark(project)).map(drop)
 }
 
+fn demand_file(project: &Project) -> PathBuf {
+    project.cache().join("demand")
+}
+
 pub(super) fn note_demand(project: &Project) {
-    let _ = store::append(&project.cache().join("demand"), &now().to_string());
+    let _ = store::append(&demand_file(project), &now().to_string());
 }
 
 /// The largest recent burst of creates.
 fn burst(project: &Project) -> usize {
-    let file = project.cache().join("demand");
+    let file = demand_file(project);
     let text = std::fs::read_to_string(&file).unwrap_or_default();
     let mut times: Vec<u64> = text
         .lines()
@@ -77,7 +83,11 @@ fn burst(project: &Project) -> usize {
 /// The caller holds the warm lock.
 pub(super) fn in_background(project: &Project) -> Result<()> {
     let choices = Choices::load(project)?;
-    fill(project, &choices, choices.settings.own.cache.spares > 0 && wanted_mark(project).exists(), false)
+    let may_build = choices.settings.own.cache.spares > 0 && wanted_mark(project).exists();
+    // The server does not share our low priority, so let a burst of creates finish first.
+    let last_create = || demand_file(project).metadata().and_then(|it| it.modified()).ok()?.elapsed().ok();
+    wait_until(10 * LULL, || Ok(!may_build || last_create().is_none_or(|since| since > LULL)))?;
+    fill(project, &choices, may_build, false)
 }
 
 /// Builds whatever the settings say, and tries again what failed. The caller holds the warm lock.

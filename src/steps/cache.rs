@@ -144,23 +144,18 @@ impl Entry {
         Ok(())
     }
 
-    /// Gives a copy of the files under `staging`: a spare, if there is one.
-    pub fn fetch(&self, project: &Project, staging: &Path) -> Result<PathBuf> {
+    /// Puts the files into `worktree`, from a spare if there is one.
+    pub fn deliver(&self, project: &Project, worktree: &Path, staging: &Path) -> Result<()> {
         // The time of its last use decides what is evicted first.
         std::fs::File::open(self.folder(project).join(ENTRY))?.set_modified(std::time::SystemTime::now())?;
         let copy = staging.join(&self.id);
-        if !self.paths.is_empty()
-            && !(self.pool(project).take("", &copy).is_some() && pool::seems_intact(&copy, self.tally))
-        {
+        let has_spare =
+            || self.pool(project).take("", &copy).is_some() && pool::seems_intact(&copy, self.tally);
+        if !self.paths.is_empty() && !has_spare() {
             project.discard(&copy)?;
             self.copy_to(project, &copy)?;
         }
         fault::point("cache:taken");
-        Ok(copy)
-    }
-
-    /// Moves the files from `copy` into `worktree`.
-    pub fn place(&self, copy: &Path, worktree: &Path) -> Result<()> {
         for (index, path) in self.paths.iter().enumerate() {
             ensure!(tree::stays_inside(worktree, path), "{} leads out of the worktree", path.display());
             fs_err::create_dir_all(store::parent(&worktree.join(path))?)?;

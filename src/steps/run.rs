@@ -1,7 +1,6 @@
 //! Takes a worktree through its steps: from the cache where it can, and into it where it may.
 
-use super::cache::Entry;
-pub use super::cache::Stale;
+use super::cache::{Entry, Stale};
 use super::changes::{Changes, Snapshot};
 use super::command::Runner;
 use super::recipe::{self, Inputs, Recipe};
@@ -9,8 +8,9 @@ pub use super::relocate::Particulars;
 use super::twins::Twins;
 use crate::config::Step;
 use crate::project::Project;
+use crate::sys::lock::Lock;
 use crate::sys::shell::{self, Variables};
-use crate::sys::{fault, interrupt, progress, tree};
+use crate::sys::{both, fault, interrupt, progress, tree};
 use crate::vcs::git::Git;
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -77,27 +77,32 @@ pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Res
 }
 
 impl Site<'_> {
-    pub fn run_all(&mut self, recipe: &Recipe, keys: &[String]) -> Result<()> {
+    /// False if a step is still to run, and may not.
+    pub fn run_all(&mut self, recipe: &Recipe, keys: &[String]) -> Result<bool> {
         let steps = &recipe.config().setup;
         let last_cacheable = steps.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
         let count = if self.mode == Mode::Warming { last_cacheable } else { steps.len() };
+        let mut hits = Vec::new();
         for ((step, inputs), key) in steps.iter().zip(&recipe.inputs).zip(keys).take(count) {
             if let Some(reason) = reason_to_skip(step, self.has_database, self.links)? {
                 self.notes.push(format!("the step `{}` was skipped: {reason}", step.label()));
-                continue;
+            } else if !(step.is_cacheable() && self.done.contains(key)) {
+                match self.consult(step, key)? {
+                    Consulted::Hit(entry) => hits.push(entry),
+                    Consulted::Miss(_) if self.mode == Mode::Untrusted => {
+                        return self.deliver(hits, true).map(|()| false);
+                    }
+                    Consulted::Miss(lock) => {
+                        self.deliver(std::mem::take(&mut hits), inputs.reads_env)?;
+                        self.build(step, inputs, key, lock.is_some())?;
+                    }
+                }
             }
-            let is_done = step.is_cacheable() && self.done.contains(key);
-            if !is_done && !self.run_one(step, inputs, key)? {
-                break;
-            }
-            self.done.insert(key.clone());
-            fault::point("step:done");
         }
-        self.twins.settle()
+        self.deliver(hits, true).map(|()| true)
     }
 
-    /// False if it would have to run, and may not.
-    fn run_one(&mut self, step: &Step, inputs: &Inputs, key: &str) -> Result<bool> {
+    fn consult(&mut self, step: &Step, key: &str) -> Result<Consulted> {
         // What a step does to a copy of the main checkout's data, or to data in use, no key describes.
         let is_cacheable = step.is_cacheable() && (self.databases_are_new || !step.database);
         let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
@@ -107,33 +112,47 @@ impl Site<'_> {
             lock = Some(self.project.lock(&format!("step-{key}"), &holder)?);
             // Whoever held the lock may have built it.
             found = self.look_up(key)?;
-            lock = lock.filter(|_| matches!(found, Found::Nothing));
         }
-        if let Found::Usable(entry) = found {
-            let Ok(copy) = entry.fetch(self.project, &self.staging) else {
+        Ok(match found {
+            Found::Usable(entry) => Consulted::Hit(entry),
+            Found::Unfit => Consulted::Miss(None),
+            Found::Nothing => Consulted::Miss(lock),
+        })
+    }
+
+    /// Puts a run of cached results in place. `with_databases` makes those too, side by side with the files.
+    fn deliver(&mut self, entries: Vec<Entry>, with_databases: bool) -> Result<()> {
+        entries.iter().for_each(|entry| self.twins.want(entry));
+        let (project, worktree, staging) = (self.project, self.worktree, &self.staging);
+        let deliver = |entry: &Entry| {
+            entry.deliver(project, worktree, staging).or_else(|error| {
                 interrupt::check()?;
-                entry.discard(self.project)?;
-                return self.run_one(step, inputs, key);
-            };
-            entry
-                .place(&copy, self.worktree)
-                .or_else(|error| entry.discard(self.project).and(Err(error.context(Stale))))?;
-            self.twins.want(&entry);
+                entry.discard(project).and(Err(error.context(Stale)))
+            })
+        };
+        let (files, databases) = both(
+            || entries.iter().try_for_each(deliver),
+            || if with_databases { self.twins.settle() } else { Ok(()) },
+        );
+        files.and(databases)?;
+        for entry in entries {
             self.made.extend(entry.paths);
-            return Ok(true);
+            self.done.insert(entry.key);
         }
-        if self.mode == Mode::Untrusted {
-            return Ok(false);
-        }
-        let changes = self.execute(step, inputs, lock.is_some())?;
-        if lock.is_some()
-            && let Err(error) = self.keep(step, inputs, key, &changes)
-        {
+        fault::point("step:delivered");
+        Ok(())
+    }
+
+    fn build(&mut self, step: &Step, inputs: &Inputs, key: &str, for_cache: bool) -> Result<()> {
+        let changes = self.execute(step, inputs, for_cache)?;
+        if for_cache && let Err(error) = self.keep(step, inputs, key, &changes) {
             interrupt::check()?;
             progress::say(format_args!("`{}` is not cached: {error:#}", step.label()));
         }
         self.made.extend(changes.added.into_iter().chain(changes.modified));
-        Ok(true)
+        self.done.insert(key.to_owned());
+        fault::point("step:done");
+        Ok(())
     }
 
     fn look_up(&mut self, key: &str) -> Result<Found> {
@@ -152,7 +171,6 @@ impl Site<'_> {
 
     fn execute(&mut self, step: &Step, inputs: &Inputs, for_cache: bool) -> Result<Changes> {
         let activity = if inputs.reads_env {
-            self.twins.settle()?;
             Some(self.twins.activity()?)
         } else {
             self.twins.check_rights()?;
@@ -231,6 +249,12 @@ impl Site<'_> {
         fault::point("cache:published");
         self.twins.hand_over(self.project, &entry, &copies)
     }
+}
+
+enum Consulted {
+    Hit(Entry),
+    /// With the key's lock, if the result is ours to add.
+    Miss(Option<Lock>),
 }
 
 enum Found {
