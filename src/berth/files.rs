@@ -2,7 +2,7 @@
 
 use super::Berth;
 use super::plan::Plan;
-use super::record::{DevServer, Purpose, Resource, Trust};
+use super::record::{DevServer, Resource, Trust};
 use crate::config::{Config, Seed};
 use crate::database::{names, sqlite};
 use crate::env::rewrite::{self, Assignment, Given, Moved};
@@ -147,9 +147,7 @@ fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_
     // With the id in it, a late `down` of a removed berth cannot hit its successor.
     let stem = names::twin(store::file_name(&berth.project.main), &berth.record.name, &berth.project.main, 0);
     let project = format!("{}{}", &stem[..stem.len() - 8], &berth.record.id[..8]).replace('_', "-");
-    if berth.record.purpose != Purpose::Warming {
-        berth.hold([Resource::Compose { project: project.clone() }])?;
-    }
+    berth.hold([Resource::Compose { project: project.clone() }])?;
     let renames = found.rename_fixed(assignment.worktree, &project)?;
     let mut give = |dir: &Path, key: &str, value: String| {
         let (dir, key) = (dir.to_owned(), key.to_owned());

@@ -2,13 +2,11 @@
 
 use super::record::Trust;
 use super::{Berth, inspect, promote};
-use crate::sys::process::{self, Identity};
+use crate::sys::process::Identity;
 use crate::sys::shell::{self, Job};
 use crate::sys::{interrupt, now, problem, progress, tree};
 use anyhow::Result;
-use rustix::process::Signal;
 use std::time::{Duration, Instant};
-use sysinfo::ProcessStatus;
 
 const PAUSE: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_secs(5);
@@ -30,7 +28,7 @@ pub fn serve(berth: &Berth, attended: bool, on_answer: impl FnMut(u16)) -> Resul
     }
     let jobs = start(berth)?;
     let watched = watch(berth, &jobs, on_answer);
-    stop(jobs);
+    Job::stop_all(jobs, GRACE);
     if attended && berth.record.stopped.is_some() {
         // Our visit did not resume its subagent.
         berth.update(|record| record.stopped = Some(now()))?;
@@ -100,24 +98,4 @@ fn is_any_running(berth: &Berth, jobs: &[Job]) -> Result<bool> {
         }
     }
     Ok(is_running)
-}
-
-/// Asks only once, since many servers take a second signal as an order to skip their clean-up.
-/// Dropping the jobs kills what is left of them.
-fn stop(jobs: Vec<Job>) {
-    jobs.iter().for_each(|job| job.signal(Signal::TERM));
-    let deadline = Instant::now() + GRACE;
-    while Instant::now() < deadline && is_any_stopping(&jobs) {
-        std::thread::sleep(PAUSE);
-    }
-}
-
-/// A job's shell ends at once, long before the server that it started, so this looks at whole sessions.
-fn is_any_stopping(jobs: &[Job]) -> bool {
-    let Ok(system) = process::all() else { return true };
-    let living = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
-    let sessions: Vec<u32> = living.filter_map(|it| Some(it.session_id()?.as_u32())).collect();
-    let members = |leader: u32| sessions.iter().filter(|session| **session == leader).count();
-    // One member is the job's watcher, which stays to the end.
-    jobs.iter().flat_map(|job| job.handle.pids()).any(|leader| members(leader) > 1)
 }

@@ -8,6 +8,7 @@ use crate::config::client::WorktreeSettings;
 use crate::config::{Config, Seed, Settings};
 use crate::database::url::Kind;
 use crate::database::{Servers, names};
+use crate::env::compose;
 use crate::env::services::Services;
 use crate::env::sources::Sources;
 use crate::project::Project;
@@ -139,15 +140,24 @@ fn recipe(berth: &Berth, choices: &Choices, pristine: bool) -> Result<Recipe> {
 
 fn particulars(berth: &Berth) -> Particulars {
     let record = &berth.record;
-    let addresses = record
-        .ports
-        .values()
-        .flat_map(|port| ["localhost", "127.0.0.1"].map(|host| format!("{host}:{port}")));
-    let databases = record.sql_databases().map(|database| database.name.clone());
+    let at = |port: &u16| ["localhost", "127.0.0.1"].map(|host| format!("{host}:{port}"));
+    let databases = record.databases.iter().map(|database| match database.server.kind {
+        Kind::Redis => format!(":{}/{}", database.server.port, database.name),
+        _ => database.name.clone(),
+    });
+    let containers = record.shell.set.get(compose::PROJECT_KEY).cloned();
     let branch = berth.branch().filter(|branch| branch.len() > 10).map(str::to_owned);
+    let commit =
+        record.base.iter().flat_map(|id| (7..=12).chain([id.len()]).filter_map(|length| id.get(..length)));
     Particulars {
-        distinct: databases.chain(addresses).collect(),
-        words: record.ports.values().map(u16::to_string).chain(branch).collect(),
+        distinct: databases.chain(record.ports.values().flat_map(at)).chain(containers).collect(),
+        words: record
+            .ports
+            .values()
+            .map(u16::to_string)
+            .chain(branch)
+            .chain(commit.map(str::to_owned))
+            .collect(),
     }
 }
 

@@ -111,11 +111,11 @@ impl<'a> Stock<'a> {
             let (at, staged) = (pool::label(&spare), Checkout(self.staging()));
             if number >= kept || !tally_of(&spare).is_some_and(is_intact) {
                 self.project.discard(&spare)?;
-            } else if at != commit && pool::take(&spare, &staged.0) {
-                staged.admin().attach(self.project.common()?)?;
-                if staged.advance(at, commit).is_ok() {
-                    checkouts.put_checkout(&staged, commit)?;
-                }
+            } else if at != commit
+                && pool::take(&spare, &staged.0)
+                && pool::revive(self.project, &staged, at, commit)
+            {
+                checkouts.put_checkout(&staged, commit)?;
             }
         }
         for entry in entries {

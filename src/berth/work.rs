@@ -145,7 +145,7 @@ impl Made {
         Findings {
             work: work.first().map(|(_, path)| format!("{}{}", path.display(), more(work.len() - 1))),
             disposable: disposable
-                .filter(|path| root.join(path).symlink_metadata().is_ok_and(|it| it.is_dir()))
+                .filter(|path| tree::is_folder(&root.join(path)))
                 .filter(|path| !self.keeps(path))
                 .collect(),
         }

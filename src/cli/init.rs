@@ -114,7 +114,7 @@ fn start(project: &Project) -> Result<()> {
         .iter()
         .map(|origin| format!("{} on {}", origin.name, origin.host))
         .chain(forecast.sqlite);
-    let steps = forecast.steps.iter().map(|step| step.label().to_owned());
+    let steps = forecast.steps.iter().map(|step| step.label());
     for (title, items) in [
         ("stacks", forecast.detected.stacks.clone()),
         ("own copy of", twins.collect()),

@@ -1,5 +1,6 @@
 //! The settings. These comments are also the descriptions in the JSON Schema.
 
+use crate::sys::redact;
 use bytesize::ByteSize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -180,7 +181,7 @@ pub struct Shell {
 pub struct Toolchain {
     /// Programs whose version counts.
     pub programs: Vec<String>,
-    /// Names of the files that choose those versions.
+    /// Names of the files, in the checkout or in the home folder, that choose versions and settings.
     pub files: Vec<String>,
     /// Inherited variables whose values count.
     pub variables: Vec<String>,
@@ -220,8 +221,9 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn label(&self) -> &str {
-        if self.name.is_empty() { &self.run } else { &self.name }
+    /// What messages call it. A command may hold a secret.
+    pub fn label(&self) -> String {
+        if self.name.is_empty() { redact::secrets(self.run.trim(), &[]) } else { self.name.clone() }
     }
 
     pub fn is_cacheable(&self) -> bool {

@@ -108,7 +108,7 @@ fn add(config: &mut Config, part: Config, dir: &Path) {
         // Steps of one name are alternatives.
         if step.name.is_empty() || !names.contains(&step.name) {
             names.push(step.name.clone());
-            step.name = located(step.label(), dir);
+            step.name = located(&step.label(), dir);
             step.dir = tree::join(dir, &step.dir);
             config.setup.push(step);
         }

@@ -36,8 +36,8 @@ pub trait Engine: Send {
     fn reopen(&mut self, name: &str) -> Result<()>;
     fn drop(&mut self, name: &str) -> Result<()>;
     fn size(&mut self, name: &str) -> Result<u64>;
-    /// Changes whenever someone else may have written to any database.
-    fn activity(&mut self) -> Result<String>;
+    /// Changes whenever someone else may have written to `name`.
+    fn activity(&mut self, name: &str) -> Result<String>;
     /// Whether any row holds one of `texts`.
     fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool>;
     fn check_rights(&mut self, owner: &Owner) -> Result<()>;

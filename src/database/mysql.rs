@@ -343,7 +343,7 @@ impl Engine for Mysql {
     }
 
     /// The server counts no writes cheaply, but whoever writes has to connect.
-    fn activity(&mut self) -> Result<String> {
+    fn activity(&mut self, _: &str) -> Result<String> {
         self.value("SHOW GLOBAL STATUS LIKE 'Connections'".to_owned())
     }
 

@@ -118,8 +118,10 @@ impl Postgres {
 
     /// `TEMPLATE` needs its source idle and ours; a dump needs neither.
     fn copy_by_dump(&mut self, name: &str, source: &str) -> Result<()> {
-        let script = r#"PGDATABASE="$SOURCE" pg_dump --format=custom --compress=0 --file="$DUMP" &&
-            pg_restore --no-owner --no-privileges --no-comments --exit-on-error --dbname="$TARGET" "$DUMP""#;
+        // Grants and comments on what another role owns cannot be made again, so then they are left out.
+        let script = r#"PGDATABASE="$SOURCE" pg_dump --format=custom --compress=0 --file="$DUMP" || exit
+            restore() { pg_restore --no-owner --single-transaction --dbname="$TARGET" "$@" "$DUMP"; }
+            restore || restore --no-privileges --no-comments"#;
         let folder = tempfile::tempdir()?;
         let variables = login_variables(&self.server).with("SOURCE", source).with("TARGET", name);
         let variables = variables.with("DUMP", folder.path().join("dump").display());
@@ -231,15 +233,23 @@ impl Engine for Postgres {
         Ok(sizes.concat().parse()?)
     }
 
-    fn activity(&mut self) -> Result<String> {
-        Ok(self.texts("report its activity", "SELECT txid_current_snapshot()::text".to_owned())?.concat())
+    /// From version 15, a session that has ended has been counted. Otherwise any write on the server counts.
+    fn activity(&mut self, name: &str) -> Result<String> {
+        let sql = format!(
+            "SELECT CASE WHEN numbackends = 0 AND current_setting('server_version_num')::int >= 150000 \
+             AND current_setting('track_counts')::bool THEN xact_commit::text ELSE txid_current_snapshot()::text END \
+             FROM pg_stat_database WHERE datname = {}",
+            literal(name)
+        );
+        Ok(self.texts("report its activity", sql)?.concat())
     }
 
     fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool> {
         let mut inside = Self::open(&self.server, name)?;
         let tests: Vec<String> =
             texts.iter().map(|text| format!("strpos(value, {}) > 0", literal(text))).collect();
-        let columns = "SELECT format('SELECT concat(%s) AS value FROM %s', string_agg(quote_ident(attname), ', '), c.oid::regclass) \
+        let columns = "SELECT format('SELECT array_to_string(ARRAY[%s], '' '') AS value FROM %s', \
+            string_agg(quote_ident(attname) || '::text', ', '), c.oid::regclass) \
             FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid \
             WHERE c.oid >= 16384 AND relkind = 'r' AND attnum > 0 AND typcategory IN ('S', 'U', 'A') GROUP BY c.oid";
         for table in inside.texts("list tables", columns.to_owned())? {

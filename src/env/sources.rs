@@ -92,6 +92,10 @@ impl Sources {
                 sources.examples.push(path);
             } else if let Some(bytes) = store::read_optional(&project.main.join(&path))? {
                 if bytes.contains(&0) {
+                    // Such as `.env.gpg`. No loader reads it as it is.
+                    if !DEVELOPMENT.contains(&name) && !bytes.starts_with(b"\xff\xfe") {
+                        continue;
+                    }
                     return Err(problem(
                         format!("{} is not UTF-8 text; it may be UTF-16", path.display()),
                         "save it as UTF-8",

@@ -9,6 +9,7 @@ use crate::berth::{Berth, background, briefing, name, release, warm};
 use crate::project::Project;
 use crate::sys::process::Identity;
 use crate::sys::{interrupt, now, problem, progress, store, tree};
+use crate::vcs::guard;
 use anyhow::Result;
 use serde::Deserialize;
 use std::io::Read;
@@ -175,6 +176,7 @@ impl Call {
         let is_initialised =
             |project: &&Project| project.is_in_use() || register::is_in_project(&project.main);
         if let Some(project) = self.project.as_ref().filter(is_initialised) {
+            guard::follow_move(project).unwrap_or_else(progress::say);
             warm::want(project)?;
             background::start(project, None);
         }

@@ -7,6 +7,7 @@ use crate::sys::tree::{self, Tally};
 use crate::sys::{fault, hash, ignores, store};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -90,32 +91,34 @@ impl Entry {
         !self.in_place && (self.relocations.is_empty() || relocate::is_possible(&self.built_in, worktree))
     }
 
-    /// Copies `paths` of the worktree into `staging`. False if they are particular to it.
-    pub fn gather(&mut self, paths: Vec<PathBuf>, particulars: &Particulars, staging: &Path) -> Result<bool> {
+    /// Copies `paths` of the worktree into `staging`, and gives the worst verdict on any file.
+    pub fn gather(
+        &mut self,
+        paths: Vec<PathBuf>,
+        particulars: &Particulars,
+        staging: &Path,
+    ) -> Result<Verdict> {
         let (scanner, (sender, verdicts)) = (Scanner::new(&self.built_in, particulars), mpsc::channel());
+        let examine = |file: &Path, metadata: &Metadata| {
+            let is_wanted = !ignores::is_noise(file);
+            let verdict = if is_wanted && !metadata.is_dir() {
+                scanner.judge(file, metadata)?
+            } else {
+                Verdict::Portable
+            };
+            if verdict != Verdict::Portable {
+                sender.send((verdict, file.strip_prefix(&self.built_in)?.to_owned()))?;
+            }
+            Ok(is_wanted)
+        };
         store::make_private_dir(&staging.join("files"))?;
         for (index, path) in paths.iter().enumerate() {
-            self.tally += tree::copy_where(
-                &self.built_in.join(path),
-                &staging.join("files").join(index.to_string()),
-                |file, metadata| {
-                    if ignores::is_noise(file) {
-                        return Ok(false);
-                    }
-                    if !metadata.is_dir()
-                        && let verdict @ (Verdict::HoldsPath | Verdict::Particular) =
-                            scanner.judge(file, metadata)?
-                    {
-                        let _ = sender.send((verdict, file.strip_prefix(&self.built_in)?.to_owned()));
-                    }
-                    Ok(true)
-                },
-            )?;
+            let copy = staging.join("files").join(index.to_string());
+            self.tally += tree::copy_where(&self.built_in.join(path), &copy, examine)?;
         }
-        let verdicts: Vec<(Verdict, PathBuf)> = verdicts.try_iter().collect();
-        let is_portable = verdicts.iter().all(|(verdict, _)| *verdict != Verdict::Particular);
-        (self.paths, self.relocations) = (paths, verdicts.into_iter().map(|(_, file)| file).collect());
-        Ok(is_portable)
+        let (verdicts, relocations): (Vec<Verdict>, _) = verdicts.try_iter().unzip();
+        (self.paths, self.relocations) = (paths, relocations);
+        Ok(verdicts.into_iter().max().unwrap_or(Verdict::Portable))
     }
 
     /// The caller holds the key's lock.
@@ -147,7 +150,7 @@ impl Entry {
     /// Puts the files into `worktree`, from a spare if there is one.
     pub fn deliver(&self, project: &Project, worktree: &Path, staging: &Path) -> Result<()> {
         // The time of its last use decides what is evicted first.
-        std::fs::File::open(self.folder(project).join(ENTRY))?.set_modified(std::time::SystemTime::now())?;
+        store::touch(&self.folder(project).join(ENTRY))?;
         let copy = staging.join(&self.id);
         let has_spare =
             || self.pool(project).take("", &copy).is_some() && pool::seems_intact(&copy, self.tally);
@@ -167,7 +170,7 @@ impl Entry {
 
 /// Moves `from` to `to`. A folder that this commit already has there is filled, not replaced.
 fn merge(from: &Path, to: &Path) -> Result<()> {
-    if from.is_dir() && to.symlink_metadata().is_ok_and(|present| present.is_dir()) {
+    if tree::is_folder(from) && tree::is_folder(to) {
         return fs_err::read_dir(from)?.try_for_each(|child| {
             let child = child?;
             merge(&child.path(), &to.join(child.file_name()))

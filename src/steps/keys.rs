@@ -36,8 +36,13 @@ pub fn of(recipe: &Recipe, around: &Surroundings<'_>) -> Result<Vec<String>> {
     for program in &config.toolchain.programs {
         common.add(version(program, around.main));
     }
-    for name in &config.toolchain.variables {
-        common.add(std::env::var(name).unwrap_or_default());
+    let mut inherited = shell::inherited();
+    inherited.retain(|(name, _)| config.toolchain.variables.iter().any(|it| it.eq_ignore_ascii_case(name)));
+    inherited.sort();
+    common.add(serde_json::to_vec(&inherited)?);
+    let home = std::env::home_dir().unwrap_or_default();
+    for name in &config.toolchain.files {
+        common.add(std::fs::read(home.join(name)).unwrap_or_default());
     }
     let hosts: Vec<String> = around.services.origins.iter().map(|it| it.id() + &it.host.id()).collect();
     let env = hash::of([around.sources.digest(), serde_json::to_string(&(&config.database, hosts))?]);

@@ -1,6 +1,7 @@
 //! Setup steps: running them, and the cache and spares that usually make that needless.
 
 pub mod cache;
+mod capture;
 mod changes;
 pub mod command;
 pub mod keys;

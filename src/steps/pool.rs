@@ -70,16 +70,22 @@ impl Pool {
         sparse: &[String],
     ) -> Result<()> {
         if let Some(at) = self.take(commit, &checkout.0) {
-            let is_whole = checkout.admin().0.join("index").is_file()
-                && tally_of(&checkout.0).is_some_and(|tally| seems_intact(&checkout.tree(), tally));
-            let attached = checkout.admin().attach(project.common()?);
-            if is_whole && attached.is_ok() && (at == commit || checkout.advance(&at, commit).is_ok()) {
+            if revive(project, checkout, &at, commit) {
                 return Ok(());
             }
             project.discard(&checkout.0)?;
         }
         checkout.fill(project, commit, sparse)
     }
+}
+
+/// Brings a spare checkout that has been taken from `at` to `commit`. False if it will not do.
+pub fn revive(project: &Project, checkout: &Checkout, at: &str, commit: &str) -> bool {
+    // Git reads every file that is as old as the index, in case it changed in that same second. None has.
+    store::touch(&checkout.admin().0.join("index")).is_ok()
+        && tally_of(&checkout.0).is_some_and(|tally| seems_intact(&checkout.tree(), tally))
+        && project.common().and_then(|common| checkout.admin().attach(common)).is_ok()
+        && (at == commit || checkout.advance(at, commit).is_ok())
 }
 
 /// False if someone else was quicker.

@@ -23,10 +23,13 @@ pub struct Particulars {
     pub words: Vec<String>,
 }
 
-#[derive(PartialEq, PartialOrd, Clone, Copy)]
+/// From best to worst.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
 pub enum Verdict {
     Portable,
     HoldsPath,
+    /// It holds one of the words, perhaps by chance.
+    Suspect,
     Particular,
 }
 
@@ -56,16 +59,15 @@ impl<'a> Scanner<'a> {
             });
         }
         let is_package = relative.iter().any(ignores::is_dependency_folder);
-        let (mut holds_path, mut is_binary) = (false, false);
+        let (mut holds_path, mut is_binary, mut has_word) = (false, false, false);
         let (mut reader, mut buffer) =
             (fs_err::File::open(file)?, Vec::with_capacity(metadata.len().min(CHUNK) as usize + 1));
         loop {
             let read = reader.by_ref().take(CHUNK).read_to_end(&mut buffer)?;
             holds_path |= self.path.find(&buffer).is_some();
             is_binary |= memchr::memchr(0, &buffer[..buffer.len().min(OVERLAP)]).is_some();
-            if self.distinct.iter().any(|it| it.find(&buffer).is_some())
-                || !is_package && self.has_word(&buffer)
-            {
+            has_word |= !is_package && self.has_word(&buffer);
+            if self.distinct.iter().any(|it| it.find(&buffer).is_some()) {
                 return Ok(Verdict::Particular);
             }
             if (read as u64) < CHUNK {
@@ -79,8 +81,9 @@ impl<'a> Scanner<'a> {
                 .extension()
                 .is_some_and(|it| ["node", "o", "a", "pyc"].iter().any(|kind| it == *kind));
         Ok(match (holds_path, is_binary || metadata.len() > store::SIZE_LIMIT) {
-            (true, false) => Verdict::HoldsPath,
             (true, true) if !is_harmless => Verdict::Particular,
+            _ if has_word => Verdict::Suspect,
+            (true, false) => Verdict::HoldsPath,
             _ => Verdict::Portable,
         })
     }

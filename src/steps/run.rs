@@ -1,6 +1,7 @@
 //! Takes a worktree through its steps: from the cache where it can, and into it where it may.
 
 use super::cache::{Entry, Stale};
+use super::capture::Built;
 use super::changes::{Changes, Snapshot};
 use super::command::Runner;
 use super::recipe::{self, Inputs, Recipe};
@@ -11,7 +12,6 @@ use crate::project::Project;
 use crate::sys::lock::Lock;
 use crate::sys::shell::{self, Variables};
 use crate::sys::{both, fault, interrupt, progress, tree};
-use crate::vcs::git::Git;
 use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -104,7 +104,8 @@ impl Site<'_> {
 
     fn consult(&mut self, step: &Step, key: &str) -> Result<Consulted> {
         // What a step does to a copy of the main checkout's data, or to data in use, no key describes.
-        let is_cacheable = step.is_cacheable() && (self.databases_are_new || !step.database);
+        let is_data_known = self.databases_are_new && !self.twins.are_unique();
+        let is_cacheable = step.is_cacheable() && (is_data_known || !step.database);
         let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
         let mut lock = None;
         if matches!(found, Found::Nothing) && matches!(self.mode, Mode::Fresh | Mode::Warming) {
@@ -144,12 +145,19 @@ impl Site<'_> {
     }
 
     fn build(&mut self, step: &Step, inputs: &Inputs, key: &str, for_cache: bool) -> Result<()> {
-        let changes = self.execute(step, inputs, for_cache)?;
-        if for_cache && let Err(error) = self.keep(step, inputs, key, &changes) {
-            interrupt::check()?;
-            progress::say(format_args!("`{}` is not cached: {error:#}", step.label()));
+        let started_from_known_data = !self.twins.are_unique();
+        let (changes, wrote_to_database) = self.execute(step, inputs, for_cache)?;
+        if let Some(changes) = changes {
+            let built = Built { step, inputs, key, changes: &changes, wrote_to_database };
+            if for_cache
+                && (started_from_known_data || !wrote_to_database)
+                && let Err(error) = self.capture(&built)
+            {
+                interrupt::check()?;
+                progress::say(format_args!("`{}` is not cached: {error:#}", step.label()));
+            }
+            self.made.extend(changes.added.into_iter().chain(changes.modified));
         }
-        self.made.extend(changes.added.into_iter().chain(changes.modified));
         self.done.insert(key.to_owned());
         fault::point("step:done");
         Ok(())
@@ -159,7 +167,8 @@ impl Site<'_> {
         let Some(entry) = Entry::find(self.project, key) else { return Ok(Found::Nothing) };
         let is_in_the_way = self.mode == Mode::InUse
             && entry.paths.iter().any(|path| tree::exists(&self.worktree.join(path)));
-        let would_replace_data = !entry.templates.is_empty() && !self.databases_are_new;
+        let would_replace_data =
+            !entry.templates.is_empty() && (!self.databases_are_new || self.twins.are_unique());
         Ok(if is_in_the_way || would_replace_data || !entry.fits(self.worktree) {
             Found::Unfit
         } else if self.twins.can_use(&entry)? {
@@ -169,85 +178,21 @@ impl Site<'_> {
         })
     }
 
-    fn execute(&mut self, step: &Step, inputs: &Inputs, for_cache: bool) -> Result<Changes> {
-        let activity = if inputs.reads_env {
-            Some(self.twins.activity()?)
-        } else {
-            self.twins.check_rights()?;
-            None
-        };
+    /// Gives what it did to the files, if that could be seen, and whether it wrote to a database.
+    fn execute(&mut self, step: &Step, inputs: &Inputs, for_cache: bool) -> Result<(Option<Changes>, bool)> {
+        let activity = inputs.reads_env.then(|| self.twins.activity()).transpose()?;
+        self.twins.check_rights()?;
         (self.announce)()?;
-        let before = Snapshot::take(self.worktree, for_cache)?;
+        let before = Snapshot::take(self.worktree, for_cache);
         let (label, dir) = (format!("the step `{}`", step.label()), tree::join(self.worktree, &step.dir));
-        self.runner.run(
-            &label,
-            &step.run,
-            &dir,
-            &(self.variables)(&step.dir),
-            Duration::from_secs(step.timeout),
-        )?;
+        let (variables, limit) = ((self.variables)(&step.dir), Duration::from_secs(step.timeout));
+        self.runner.run(&label, &step.run, &dir, &variables, limit)?;
         fault::point("step:ran");
-        if activity.is_some() && (step.database || activity != Some(self.twins.activity()?)) {
+        let wrote = activity.is_some() && (step.database || activity != Some(self.twins.activity()?));
+        if wrote {
             self.twins.mark_written();
         }
-        before.changes()
-    }
-
-    /// A name such as `test` is in most results by chance, so it counts only if something reads it.
-    fn may_use_name(&self, step: &Step) -> bool {
-        let variables = (self.variables)(&step.dir).set;
-        let carriers =
-            variables.iter().filter(|(key, value)| *key == "TREEBERTH_NAME" || *value == self.name);
-        let is_absent = |key: &str| {
-            Git::at(self.worktree).output(&["grep", "-qF", key]).is_ok_and(|it| it.status.code() == Some(1))
-        };
-        self.mode == Mode::Warming
-            || step.run.contains("basename")
-            || carriers.into_iter().any(|(key, _)| step.run.contains(key) || !is_absent(key))
-    }
-
-    fn keep(&mut self, step: &Step, inputs: &Inputs, key: &str, changes: &Changes) -> Result<()> {
-        let _task = progress::task(format!("caching `{}`", step.label()));
-        let (mut entry, staging) = (Entry::new(key, self.worktree), self.staging.join(key));
-        let paths: Vec<PathBuf> = changes.added.iter().chain(&changes.modified).cloned().collect();
-        let mut bytes = 0;
-        for path in &paths {
-            bytes += tree::measure(&self.worktree.join(path))?.on_disk();
-        }
-        anyhow::ensure!(tree::has_room(&self.project.state, bytes), "the disk is nearly full");
-        anyhow::ensure!(bytes <= self.max_size, "it is larger than `cache.max_size`");
-
-        // A changed file can be replayed only over the same file: an input, or an earlier result.
-        let declared = recipe::globs(&step.dir, step.inputs.as_deref().unwrap_or_default())?;
-        let is_keyed = |path: &PathBuf| {
-            inputs.whole_tree || declared.is_match(path) || self.made.iter().any(|it| path.starts_with(it))
-        };
-        let is_replayable = !changes.any_deleted && changes.modified.iter().all(is_keyed);
-        let mut particulars =
-            if inputs.reads_env { self.particulars.clone() } else { Particulars::default() };
-        let mut in_rows = [particulars.distinct.clone(), vec![self.worktree.display().to_string()]].concat();
-        if inputs.reads_env && self.may_use_name(step) {
-            particulars.words.push(self.name.to_owned());
-            in_rows.push(self.name.to_owned());
-        }
-        let with_databases = inputs.reads_env && self.twins.are_unique();
-        if !(is_replayable
-            && !(with_databases && self.twins.mention(&in_rows)?)
-            && entry.gather(paths, &particulars, &staging)?)
-        {
-            self.project.discard(&staging)?;
-            // A short name occurs by chance, so only a warming worktree's verdict is final.
-            let verdict = Entry { in_place: true, ..Entry::new(key, self.worktree) };
-            return if self.mode == Mode::Warming || !is_replayable {
-                verdict.publish(self.project, &staging)
-            } else {
-                Ok(())
-            };
-        }
-        let copies = if with_databases { self.twins.copy_for(&mut entry)? } else { Vec::new() };
-        entry.publish(self.project, &staging)?;
-        fault::point("cache:published");
-        self.twins.hand_over(self.project, &entry, &copies)
+        Ok((before.and_then(|before| before.changes()).ok(), wrote))
     }
 }
 

@@ -122,7 +122,7 @@ impl Twins {
     }
 
     pub fn activity(&mut self) -> Result<Vec<String>> {
-        self.list.iter().map(|twin| self.servers.on(&twin.server)?.activity()).collect()
+        self.list.iter().map(|twin| self.servers.on(&twin.server)?.activity(&twin.name)).collect()
     }
 
     pub fn mark_written(&mut self) {

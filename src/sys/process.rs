@@ -53,3 +53,10 @@ pub fn group_of(pid: Pid) -> Option<i32> {
     }
     Some(getpgid(pid.as_u32() as i32)).filter(|group| *group > 0)
 }
+
+/// How many living processes are in the session that `leader` began.
+pub fn session_size(leader: u32) -> usize {
+    let Ok(system) = all() else { return usize::MAX };
+    let living = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
+    living.filter(|it| it.session_id() == Some(Pid::from_u32(leader))).count()
+}

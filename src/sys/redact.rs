@@ -15,14 +15,16 @@ pub fn urls(text: &str) -> String {
     pattern!(PASSWORD_IN_URL).replace_all(text, "$1$4***$3").into_owned()
 }
 
+fn is_secret_name(name: &str) -> bool {
+    pattern!(r"(?i)secret|token|passw|key|credential|salt|dsn|(^|_)(pw|pass|auth)(_|$)|_pwd$").is_match(name)
+}
+
 /// Hides what is secret among `variables` and the inherited ones, wherever it occurs in `text`.
 pub fn secrets(text: &str, variables: &[(String, String)]) -> String {
     let inherited = super::shell::inherited();
     let mut hidden: Vec<String> = Vec::new();
     for (name, value) in variables.iter().chain(&inherited) {
-        if pattern!(r"(?i)secret|token|passw|pass$|.pwd$|key|credential|salt|dsn").is_match(name)
-            && !matches!(name.as_str(), "OLDPWD")
-        {
+        if is_secret_name(name) {
             hidden.extend(value.lines().map(str::to_owned));
         }
         for found in pattern!(PASSWORD_IN_URL).captures_iter(value) {
@@ -33,7 +35,15 @@ pub fn secrets(text: &str, variables: &[(String, String)]) -> String {
     }
     hidden.retain(|secret| secret.len() >= SHORTEST_SECRET);
     hidden.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    hidden.iter().fold(urls(text), |text, secret| text.replace(secret, "***"))
+    let text = hidden.iter().fold(urls(text), |text, secret| text.replace(secret, "***"));
+    // What we were not told of may still be printed with its name, or be a URL's whole login.
+    let labelled = pattern!(r"\b(\w+)=[^\s$*]\S*|://[\w.~-]{16,}@");
+    let hide = |found: &regex_lite::Captures<'_>| match found.get(1).map(|name| name.as_str()) {
+        Some(name) if is_secret_name(name) => format!("{name}=***"),
+        Some(_) => found[0].to_owned(),
+        None => "://***@".to_owned(),
+    };
+    labelled.replace_all(&text, hide).into_owned()
 }
 
 #[cfg(test)]
@@ -47,5 +57,8 @@ mod tests {
         let text = "mysql://a:b@h/db p@ssw0rd sk_live_1 ?password=x&y http://localhost:3000/a";
         let shown = "mysql://a:***@h/db *** *** ?password=***&y http://localhost:3000/a";
         assert_eq!(super::secrets(text, &variables), shown);
+        let unknown = "//host/:_authToken=abc DB_PW=abc https://0123456789abcdef@host PORT=1 KEY=$KEY";
+        let shown = "//host/:_authToken=*** DB_PW=*** https://***@host PORT=1 KEY=$KEY";
+        assert_eq!(super::secrets(unknown, &[]), shown);
     }
 }

@@ -1,6 +1,6 @@
 //! Runs users' commands: unattended, in a session of their own that dies with us.
 
-use super::interrupt;
+use super::{interrupt, process};
 use anyhow::{Context, Result};
 use duct::{Expression, Handle};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -124,16 +124,23 @@ impl Job {
         Ok(Self { handle, lifeline: Some(writer) })
     }
 
-    pub fn signal(&self, signal: Signal) {
+    fn signal(&self, signal: Signal) {
         for group in self.handle.pids().into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
             let _ = kill_process_group(group, signal);
         }
     }
 
-    /// Asks the group to end, and gives it `grace` to do so.
-    pub fn stop(self, grace: Duration) {
-        self.signal(Signal::TERM);
-        let _ = self.handle.wait_timeout(grace);
+    /// Asks the jobs to end, and kills what is left of them after `grace`. It asks only once, since
+    /// many servers take a second signal as an order to skip their clean-up.
+    pub fn stop_all(jobs: Vec<Self>, grace: Duration) {
+        jobs.iter().for_each(|job| job.signal(Signal::TERM));
+        let deadline = Instant::now() + grace;
+        // A job's shell ends at once, long before what it started. One member is the watcher, which stays.
+        let is_stopping =
+            |job: &Self| job.handle.pids().into_iter().any(|leader| process::session_size(leader) > 1);
+        while Instant::now() < deadline && jobs.iter().any(is_stopping) {
+            std::thread::sleep(Duration::from_millis(25));
+        }
     }
 
     /// Lets whatever the command left running live on.
@@ -199,7 +206,7 @@ pub fn run(words: &[&str], dir: &Path, variables: &Variables, limit: Duration) -
         }
     };
     if failure.is_some() {
-        job.stop(Duration::from_millis(300));
+        Job::stop_all(vec![job], Duration::from_millis(500));
         interrupt::check()?;
     } else {
         job.let_go();

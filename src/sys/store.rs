@@ -108,6 +108,11 @@ pub fn append(path: &Path, line: &str) -> Result<()> {
     Ok(open_append(path)?.write_all(format!("{line}\n").as_bytes())?)
 }
 
+/// Sets the modification time of an existing file to now.
+pub fn touch(path: &Path) -> Result<()> {
+    Ok(std::fs::File::open(path)?.set_modified(std::time::SystemTime::now())?)
+}
+
 pub fn make_private_dir(path: &Path) -> Result<()> {
     let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
     made.with_context(|| format!("cannot create {}", path.display()))

@@ -40,6 +40,11 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// Unlike `Path::is_dir`, false for a link to one.
+pub fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+}
+
 /// Visits `path` and all below it, in parallel. A folder is entered if `visit` returns true.
 pub fn walk(path: &Path, visit: &(impl Fn(&Path, &Metadata) -> Result<bool> + Sync)) -> Result<()> {
     let metadata = fs_err::symlink_metadata(path)?;
@@ -48,7 +53,10 @@ pub fn walk(path: &Path, visit: &(impl Fn(&Path, &Metadata) -> Result<bool> + Sy
     }
     interrupt::check()?;
     let children = fs_err::read_dir(path)?.map(|entry| Ok(entry?.path()));
-    children.collect::<Result<Vec<PathBuf>>>()?.par_iter().try_for_each(|child| walk(child, visit))
+    children.collect::<Result<Vec<PathBuf>>>()?.par_iter().try_for_each(|child| {
+        // A running program may delete what we have just listed.
+        walk(child, visit).or_else(|error| if exists(child) || !exists(path) { Err(error) } else { Ok(()) })
+    })
 }
 
 /// What to do with a path in [`gather`].

@@ -71,7 +71,11 @@ impl Admin {
 
     /// Points it at the shared folder from where it now is. Relative, so as to survive a move.
     pub fn attach(&self, common: &Path) -> Result<()> {
-        let depth = self.0.strip_prefix(common)?.iter().count();
+        self.attach_as_at(&self.0, common)
+    }
+
+    fn attach_as_at(&self, place: &Path, common: &Path) -> Result<()> {
+        let depth = place.strip_prefix(common)?.iter().count();
         write_path(&self.0.join("commondir"), "", &std::iter::repeat_n("..", depth).collect::<PathBuf>())
     }
 
@@ -120,8 +124,6 @@ impl Admin {
 
     /// Moves it to `target`, inside the same shared folder.
     pub fn publish(&self, target: &Path, common: &Path) -> Result<Self> {
-        // An absolute path holds on both sides of the rename.
-        write_path(&self.0.join("commondir"), "", common)?;
         // Under `core.sharedRepository`, others must be able to add worktrees and to run `git gc`.
         let like_gits_own = fs_err::metadata(common.join("refs"))?.permissions();
         fs_err::set_permissions(&self.0, like_gits_own.clone())?;
@@ -132,11 +134,11 @@ impl Admin {
             }
             fs_err::rename(&self.0, target)
         };
-        // Git deletes that folder whenever it finds it empty.
+        // Written first, since other gits may read it from the moment that it is listed.
+        self.attach_as_at(target, common)?;
+        // Git deletes `worktrees` whenever it finds it empty.
         move_in().or_else(|_| move_in())?;
-        let published = Self(target.to_owned());
-        published.attach(common)?;
-        Ok(published)
+        Ok(Self(target.to_owned()))
     }
 
     pub fn mark(&self) -> Option<String> {

@@ -38,10 +38,10 @@ impl Checkout {
 
     /// Brings an untouched checkout of `from` to `to`, writing only the files that differ.
     pub fn advance(&self, from: &str, to: &str) -> Result<()> {
-        let git = self.git()?;
-        let attributes = git.bytes(&["diff-tree", "-r", "--name-only", from, to, "--", "*.gitattributes"])?;
-        anyhow::ensure!(attributes.is_empty(), "new attributes may change any file");
-        git.run(&["read-tree", "-m", "-u", "--no-recurse-submodules", from, to])?;
+        let changed = ["diff-tree", "-r", "--name-only", from, to, "--", "*.gitattributes"];
+        let (attributes, git) = crate::sys::both(|| self.admin().git().bytes(&changed), || self.git());
+        anyhow::ensure!(attributes?.is_empty(), "new attributes may change any file");
+        git?.run(&["read-tree", "-m", "-u", "--no-recurse-submodules", from, to])?;
         self.admin().detach(to)
     }
 

@@ -2,7 +2,7 @@
 //! the project's. It is named in an included file, where husky's own setting cannot displace it.
 
 use super::git::Git;
-use crate::config::Worktree;
+use crate::config::{Settings, Worktree};
 use crate::project::Project;
 use crate::sys::{problem, store, tree};
 use anyhow::Result;
@@ -34,6 +34,15 @@ const HOOKS: [&str; 20] = [
     "post-receive",
     "post-update",
 ];
+
+/// An installed guard names its folder in full, so after a move git would run no hook at all.
+pub fn follow_move(project: &Project) -> Result<()> {
+    if project.state.join("guard").exists() {
+        sync(project, &Settings::load(project)?.own.worktree)
+    } else {
+        Ok(())
+    }
+}
 
 /// Installs or removes the guard, to match `settings`.
 pub fn sync(project: &Project, settings: &Worktree) -> Result<()> {

@@ -24,6 +24,7 @@ pub fn changes(admin: &Admin, tree: &Path, with_ignored: bool) -> Result<Vec<(Ch
         ("core.checkStat", "default"),
         ("core.trustctime", "true"),
         ("core.ignoreCase", "false"),
+        ("core.fileMode", "true"),
     ];
     let git = settings.iter().fold(Git::split(&admin.0, tree), |git, (key, value)| git.set(key, value));
     let ignored = if with_ignored { "--ignored=matching" } else { "--ignored=no" };
@@ -66,6 +67,7 @@ pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>>
             found.push((Change::Edited, path.to_owned()));
         }
     }
+    found.extend(rewritten_under_filters(admin, tree)?);
     found.extend(clones_with_commits(admin)?);
     for path in submodules {
         let inner = Admin::of(&tree.join(&path)).context("a submodule is cut off from its repository")?;
@@ -80,6 +82,17 @@ pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>>
         );
     }
     Ok(found)
+}
+
+/// A clean filter can hide an edit, such as a notebook's output. So a filtered file that was written
+/// after the checkout was made counts as edited. Git LFS hides nothing.
+fn rewritten_under_filters(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+    let filtered = ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"];
+    let listing = Git::split(&admin.0, tree).bytes(&filtered)?;
+    let written = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
+    let made = tree.join(".git").symlink_metadata().and_then(|it| it.created().or(it.modified())).ok();
+    let rewritten = git::fields(&listing).map(git::path).filter(|path| written(&tree.join(path)) > made);
+    Ok(rewritten.map(|path| (Change::Edited, path.to_owned())).collect())
 }
 
 /// What a checkout whose files have gone still holds.

@@ -51,7 +51,7 @@ STACKS = [
     Workload(
         Path("rails"),
         "bundle check || bundle install",
-        "bin/rails db:migrate",
+        "bin/rails db:schema:load db:migrate",
         secrets={"config/master.key": secrets.token_hex(16)},
     ),
     Workload(Path("axum"), "cargo fetch --locked", "sqlx migrate run"),

@@ -43,6 +43,9 @@ fn each_kind_of_uncommitted_work_survives() {
         "echo API_KEY=typed >> .env",
         "mkdir -p drafts/build && echo plan > drafts/build/plan.md",
         "echo 'a script' > build",
+        "git config core.fileMode false && chmod +x README.md",
+        "git config filter.strip.clean 'head -n 1' && echo 'README.md filter=strip' > \"$(git rev-parse --git-path info/attributes)\"
+            echo output >> README.md && git add README.md",
         "git checkout -q --detach && echo c > c && git add c && git commit -qm detached",
     ] {
         survives(script, &[]);

@@ -130,6 +130,9 @@ fn outputs_that_hold_their_own_path_are_rewritten_or_built_in_place() {
         ),
         step("binary", r#"printf '\0%s' "$PWD" > binary"#),
         step("address", r#"echo "http://localhost:$PORT $DATABASE_URL" > address"#),
+        step("folder", "basename \"$PWD\" > folder"),
+        step("branch", "git branch --show-current > branch"),
+        step("commit", "git rev-parse --short HEAD > commit"),
         step("name", r#"echo "I am $TREEBERTH_NAME" > name"#),
         step(
             "row",
@@ -137,12 +140,12 @@ fn outputs_that_hold_their_own_path_are_rewritten_or_built_in_place() {
         ),
     ];
     let world = configured_app(&steps.concat());
-    assert_eq!(compare(&world), ["binary", "address", "name", "row"]);
+    assert_eq!(compare(&world), ["binary", "address", "folder", "branch", "commit", "name", "row"]);
     // These results come from a real worktree, not from warming.
     world.treeberth(&["gc", "--all"]).ok();
     world.create_hook("y").env("TREEBERTH_CACHE__SPARES", "0").ok();
     world.runs();
-    assert_eq!(compare(&world), ["binary", "address", "name", "row"]);
+    assert_eq!(compare(&world), ["binary", "address", "folder", "branch", "commit", "name", "row"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod differential;
 mod from_main;
 mod guest;
+mod oddities;
 mod sharing;
 
 use crate::support::{World, names_in};
