@@ -146,7 +146,7 @@ fn particulars(berth: &Berth) -> Particulars {
         _ => database.name.clone(),
     });
     let containers = record.shell.set.get(compose::PROJECT_KEY).cloned();
-    let branch = berth.branch().filter(|branch| branch.len() > 10).map(str::to_owned);
+    let branch = berth.branch().filter(|branch| branch.len() >= 8).map(str::to_owned);
     let commit =
         record.base.iter().flat_map(|id| (7..=12).chain([id.len()]).filter_map(|length| id.get(..length)));
     Particulars {

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<()> {
             ["NAME", "BRANCH", "COMMITS", "DIRTY", "URL", "DATABASE", "SIZE", "AGE", "STATE"],
             rows.into_iter().map(cells).collect(),
             // The name goes last, since other commands need it typed out.
-            &[1, 5, 0],
+            &[&[1, 5], &[0]],
         ),
     }
     footer(&project);

@@ -29,7 +29,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     match rows.is_empty() {
         true => progress::say("the trash is empty"),
-        false => table::print(["NAME", "ID", "REMOVED", "HOLDS"], rows, &[3]),
+        false => table::print(["NAME", "ID", "REMOVED", "HOLDS"], rows, &[&[3]]),
     }
     Ok(())
 }

@@ -15,16 +15,21 @@ impl Cell {
     }
 }
 
-/// The columns in `elastic` give way, in that order. Their text loses its middle, since names
+/// The groups of columns in `elastic` give way in that order, the widest of each first.
+/// Their text loses its middle, since names
 /// that start alike differ at the end.
-pub fn print<const N: usize>(header: [&str; N], rows: Vec<[Cell; N]>, elastic: &[usize]) {
+pub fn print<const N: usize>(header: [&str; N], rows: Vec<[Cell; N]>, elastic: &[&[usize]]) {
     let header = header.map(|title| Cell(title.to_owned(), Style::new().bold()));
     let rows: Vec<[Cell; N]> = [header].into_iter().chain(rows).collect();
     let mut widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].0.chars().count()).max().unwrap_or(0));
-    for &column in elastic {
-        let excess = (widths.iter().sum::<usize>() + GAP * (N - 1)).saturating_sub(WIDTH);
-        widths[column] -= excess.min(widths[column].saturating_sub(NARROWEST));
+    for group in elastic {
+        while widths.iter().sum::<usize>() + GAP * (N - 1) > WIDTH
+            && let Some(&widest) =
+                group.iter().filter(|it| widths[**it] > NARROWEST).max_by_key(|it| widths[**it])
+        {
+            widths[widest] -= 1;
+        }
     }
     for row in rows {
         let cell = |(Cell(text, style), width): (&Cell, usize)| {

@@ -5,6 +5,7 @@ use crate::sys::{problem, store};
 use anyhow::Result;
 use regex_lite::Regex;
 use serde::Deserialize;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Deserialize)]
@@ -56,7 +57,17 @@ impl Condition {
         let folders = dir.ancestors().skip(skip).take(take).map(|folder| root.join(folder));
         let names: Vec<String> = self.file.as_slice().iter().flat_map(|name| unbrace(name)).collect();
         let files = folders.flat_map(|folder| names.iter().flat_map(move |name| expand(&folder, name)));
-        for file in files.filter(|file| file.exists()) {
+        // Alternatives multiply, and listing a folder is quicker than asking for each name in it.
+        let mut listings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
+        let is_present = |file: &PathBuf| {
+            let folder = file.parent().unwrap_or(root);
+            listings
+                .entry(folder.to_owned())
+                .or_insert_with(|| store::list(folder))
+                .binary_search(file)
+                .is_ok()
+        };
+        for file in files.filter(is_present) {
             let Some(pattern) = &self.contains else { return Ok(Some(String::new())) };
             let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
             let mut text = String::from_utf8_lossy(&bytes).into_owned();

@@ -54,7 +54,7 @@ impl Settings {
         let user = store::user_config_dir()?.join("config.toml");
         for path in [user, project.main.join(PROJECT_FILE), project.main.join(LOCAL_FILE)] {
             if let Some(text) = store::read_text(&path)? {
-                layers = layers.merge(File(path, text.replace("\r\n", "\n")));
+                layers = layers.merge(File(path, text.replace("\r\n", "\n").replace('\r', "\n")));
             }
         }
         layers = layers

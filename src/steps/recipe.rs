@@ -4,7 +4,7 @@
 use crate::config::{self, Config, Detected, Settings, Step};
 use crate::env::sources;
 use crate::project::Project;
-use crate::sys::{hash, problem, store};
+use crate::sys::{both, hash, problem, store};
 use crate::vcs::admin::Admin;
 use crate::vcs::{other, status};
 use anyhow::Result;
@@ -55,10 +55,15 @@ impl Memo {
 impl Recipe {
     /// A `pristine` checkout is known to equal its commit.
     pub fn of(project: &Project, settings: &Settings, checkout: &Path, pristine: bool) -> Result<Self> {
-        let detected = settings.resolve(project, checkout)?;
-        let listing = match Admin::of(checkout).filter(|_| project.is_git()) {
+        let admin = Admin::of(checkout).filter(|_| project.is_git());
+        let (tracked, detected) = both(
+            || admin.map(|admin| status::listing(&admin, checkout, pristine)),
+            || settings.resolve(project, checkout),
+        );
+        let detected = detected?;
+        let listing = match tracked {
             _ if detected.config.setup.is_empty() => Listing::new(),
-            Some(admin) => status::listing(&admin, checkout, pristine)?,
+            Some(tracked) => tracked?,
             None => other::listing(checkout)?,
         };
         let inputs =

@@ -109,7 +109,7 @@ impl Site<'_> {
         let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
         let mut lock = None;
         if matches!(found, Found::Nothing) && matches!(self.mode, Mode::Fresh | Mode::Warming) {
-            let holder = format!("another worktree's `{}`", step.label());
+            let holder = format!("another run of `{}`", step.label());
             lock = Some(self.project.lock(&format!("step-{key}"), &holder)?);
             // Whoever held the lock may have built it.
             found = self.look_up(key)?;

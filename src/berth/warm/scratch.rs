@@ -1,9 +1,9 @@
 //! A berth that exists only to run the steps into the cache. Only the holder of the warm lock is here.
 
-use super::provision::{self, Choices};
-use super::record::{self, Purpose, Resource};
-use super::release::{self, How};
-use super::{Berth, create};
+use crate::berth::provision::{self, Choices};
+use crate::berth::record::{self, Purpose, Resource};
+use crate::berth::release::{self, How};
+use crate::berth::{Berth, create};
 use crate::project::Project;
 use crate::steps::pool::Pool;
 use crate::steps::recipe::{Memo, Recipe};

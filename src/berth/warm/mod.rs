@@ -1,18 +1,19 @@
 //! Fills the cache for the commit that the next worktree would get, and keeps spares of it.
 
-use super::plan::Plan;
+mod needed;
+mod refill;
+mod scratch;
+
 use super::provision::Choices;
-use super::refill::Stock;
-use super::{scratch, sweep};
-use crate::env::sources::Sources;
+use super::sweep;
 use crate::project::Project;
 use crate::steps::cache::Entry;
 use crate::steps::command::Failed;
-use crate::steps::recipe::Memo;
-use crate::steps::run::reason_to_skip;
 use crate::sys::{DAY, HOUR, hash, now, problem, store, tree, wait_until};
 use crate::vcs::base;
 use anyhow::Result;
+use needed::Needed;
+use refill::Stock;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -165,62 +166,4 @@ fn build(
         built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete || is_too_large);
     (summary.tried, summary.failure) = (is_settled.then(|| (hash::of(&needed.keys), now())), None);
     built.map(|()| (commit, needed))
-}
-
-/// What a worktree of one commit takes from the cache.
-#[derive(Default, Clone)]
-pub(super) struct Needed {
-    keys: Vec<String>,
-    is_complete: bool,
-    pub entries: Vec<Entry>,
-    /// The templates of the last entry that has any, with their servers.
-    pub templates: Vec<(crate::database::url::Server, crate::steps::cache::Template)>,
-}
-
-impl Needed {
-    fn find(project: &Project, choices: &Choices, commit: &str) -> Result<Self> {
-        let sparse = &choices.client.sparse_paths;
-        let recipe = match Memo::new(project, &choices.settings, commit, sparse)?.recall() {
-            Some(recipe) => recipe,
-            None => scratch::study(project, choices, commit)?,
-        };
-        let plan = Plan::new(project, recipe.config(), &project.main, Sources::load(project)?)?;
-        let mut needed =
-            Self { keys: plan.keys(project, &recipe, sparse)?, is_complete: true, ..Self::default() };
-        let mut servers = sweep::cache_servers(project)?;
-        let links: Vec<PathBuf> = choices
-            .client
-            .symlink_directories
-            .iter()
-            .filter(|it| project.main.join(it).exists())
-            .cloned()
-            .collect();
-        let is_from_main = recipe.config().database.from == crate::config::Seed::Main;
-        for (step, key) in recipe.config().setup.iter().zip(&needed.keys) {
-            if !step.is_cacheable()
-                || step.database && is_from_main
-                || reason_to_skip(step, plan.services.has_database(), &links)?.is_some()
-            {
-                continue;
-            }
-            let Some(entry) = Entry::find(project, key) else {
-                needed.is_complete = false;
-                continue;
-            };
-            let mut templates = Vec::new();
-            for (origin, template) in plan.services.origins.iter().filter_map(|origin| {
-                Some((origin, entry.templates.iter().find(|it| it.origin == origin.id())?))
-            }) {
-                if servers.on(&origin.host)?.list()?.iter().any(|it| it.name == template.name) {
-                    templates.push((origin.host.clone(), template.clone()));
-                }
-            }
-            needed.is_complete &= templates.len() == entry.templates.len();
-            if !templates.is_empty() {
-                needed.templates = templates;
-            }
-            needed.entries.push(entry);
-        }
-        Ok(needed)
-    }
 }

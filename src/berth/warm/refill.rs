@@ -1,8 +1,8 @@
 //! Keeps spares ready, and the cache within its size. Only the holder of the warm lock is here.
 
-use super::provision::Choices;
-use super::sweep;
-use super::warm::Needed;
+use super::needed::Needed;
+use crate::berth::provision::Choices;
+use crate::berth::sweep;
 use crate::database::Servers;
 use crate::project::Project;
 use crate::steps::cache::Entry;

@@ -1,0 +1,73 @@
+//! Which cached results the next worktree would take, and whether they are all there.
+
+use super::scratch;
+use crate::berth::plan::Plan;
+use crate::berth::provision::Choices;
+use crate::berth::sweep;
+use crate::config::Seed;
+use crate::database::url::Server;
+use crate::env::sources::Sources;
+use crate::project::Project;
+use crate::steps::cache::{Entry, Template};
+use crate::steps::recipe::Memo;
+use crate::steps::run::reason_to_skip;
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// What a worktree of one commit takes from the cache.
+#[derive(Default, Clone)]
+pub struct Needed {
+    pub keys: Vec<String>,
+    pub is_complete: bool,
+    pub entries: Vec<Entry>,
+    /// The templates of the last entry that has any, with their servers.
+    pub templates: Vec<(Server, Template)>,
+}
+
+impl Needed {
+    pub fn find(project: &Project, choices: &Choices, commit: &str) -> Result<Self> {
+        let sparse = &choices.client.sparse_paths;
+        let recipe = match Memo::new(project, &choices.settings, commit, sparse)?.recall() {
+            Some(recipe) => recipe,
+            None => scratch::study(project, choices, commit)?,
+        };
+        let plan = Plan::new(project, recipe.config(), &project.main, Sources::load(project)?)?;
+        let mut needed =
+            Self { keys: plan.keys(project, &recipe, sparse)?, is_complete: true, ..Self::default() };
+        let mut servers = sweep::cache_servers(project)?;
+        let links: Vec<PathBuf> = choices
+            .client
+            .symlink_directories
+            .iter()
+            .filter(|it| project.main.join(it).exists())
+            .cloned()
+            .collect();
+        let is_from_main = recipe.config().database.from == Seed::Main;
+        for (step, key) in recipe.config().setup.iter().zip(&needed.keys) {
+            if !step.is_cacheable()
+                || step.database && is_from_main
+                || reason_to_skip(step, plan.services.has_database(), &links)?.is_some()
+            {
+                continue;
+            }
+            let Some(entry) = Entry::find(project, key) else {
+                needed.is_complete = false;
+                continue;
+            };
+            let mut templates = Vec::new();
+            for (origin, template) in plan.services.origins.iter().filter_map(|origin| {
+                Some((origin, entry.templates.iter().find(|it| it.origin == origin.id())?))
+            }) {
+                if servers.on(&origin.host)?.list()?.iter().any(|it| it.name == template.name) {
+                    templates.push((origin.host.clone(), template.clone()));
+                }
+            }
+            needed.is_complete &= templates.len() == entry.templates.len();
+            if !templates.is_empty() {
+                needed.templates = templates;
+            }
+            needed.entries.push(entry);
+        }
+        Ok(needed)
+    }
+}
