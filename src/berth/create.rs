@@ -62,7 +62,7 @@ fn find_or_make(project: &Project, choices: &Choices, request: &Request) -> Resu
         let trust = if base::pull_number(&request.name).is_some() { Trust::Withheld } else { Trust::Own };
         return setup::adopt(project, choices, &path, &request.name, trust, request.client);
     }
-    warm::note_demand(project);
+    warm::demand::note(project);
     let made = with_rollback(project, &request.name, |berth| {
         berth.record.purpose = request.purpose;
         berth.record.welcome(request.client);

@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::record::{DevServer, Resource, Trust};
 use crate::config::{Config, Seed};
 use crate::database::{names, sqlite};
-use crate::env::rewrite::{self, Assignment, Given, Moved};
+use crate::env::rewrite::{self, Assignment, Given, Moved, Rewritten};
 use crate::env::write::{self, Present};
 use crate::env::{compose, include};
 use crate::sys::{hash, problem, store, tree};
@@ -24,7 +24,7 @@ pub fn place(
     twins: Vec<String>,
     pristine: bool,
 ) -> Result<()> {
-    let (project, worktree) = (berth.project.clone(), berth.record.path.clone());
+    let worktree = berth.record.path.clone();
     let mut assignment = Assignment {
         worktree: &worktree,
         twins,
@@ -32,66 +32,71 @@ pub fn place(
         given: Vec::new(),
         per_environment: config.database.per_environment,
     };
+    // The configured values come first, and so win.
+    for (key, template) in &config.env {
+        let (key, value) = (key.clone(), render(&template.to_string(), berth)?);
+        assignment.given.push(Given { dir: PathBuf::new(), key, value, everywhere: true, unfollowed: false });
+    }
     let mut placed = assign_compose(berth, plan, &mut assignment)?;
     assign_ports(berth, plan, config, &mut assignment);
-    for (key, template) in &config.env {
-        let value = render(&template.to_string(), berth)?;
-        assignment.given.insert(
-            0,
-            Given { dir: PathBuf::new(), key: key.clone(), value, everywhere: true, unfollowed: false },
-        );
-    }
+
     let rewritten = rewrite::rewrite(&plan.sources, &plan.services, &assignment);
     let written = write::write(&plan.sources, &rewritten, &worktree, |path| present(berth, path, pristine))?;
     placed.extend(written.files);
-    placed.extend(include::copy(
-        &project.main,
-        &worktree,
-        plan.included.keys().filter(|path| !is_sqlite_twin(plan, path)),
-    )?);
-    for reference in plan.services.sqlite().filter(|it| tree::stays_inside(&worktree, &it.twin)) {
+    berth.record.notes.extend(written.notes);
+    let included = plan.included.keys().filter(|path| plan.services.sqlite().all(|it| it.twin != **path));
+    placed.extend(include::copy(&berth.project.main, &worktree, included)?);
+    place_sqlite(berth, plan, config, pristine)?;
+    set_variables(berth, config, rewritten)?;
+    note_as_ours(berth, &placed)
+}
+
+fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, pristine: bool) -> Result<()> {
+    let worktree = &berth.record.path;
+    for reference in plan.services.sqlite().filter(|it| tree::stays_inside(worktree, &it.twin)) {
         let file = worktree.join(&reference.twin);
         fs_err::create_dir_all(store::parent(&file)?)?;
         let is_asked_for = config.database.from == Seed::Main || plan.included.contains_key(&reference.twin);
         if is_asked_for && !tree::exists(&file) && reference.origin.is_file() {
             sqlite::copy(Some(&reference.origin), &file)?;
         }
-        if !(pristine && file.exists() && !is_asked_for) {
+        let is_tracked = pristine && file.exists() && !is_asked_for;
+        if !is_tracked {
             berth.record.made.sqlite.insert(reference.twin.clone());
         }
     }
-
-    let record = &mut berth.record;
-    (record.shell, record.folders) = (rewritten.shell, rewritten.folders);
-    let own: Vec<&str> = record.sql_databases().map(|database| database.name.as_str()).collect();
-    let own = own.join(" ");
-    record.folders.entry(PathBuf::new()).or_default().insert(OWN_DATABASES.to_owned(), own);
-    record.notes.extend(written.notes);
-    record.shell.unset.extend(config.shell.unset.iter().cloned());
-    // A pull request could commit a `.venv/bin/ls`.
-    let folders = config.shell.path.iter().filter(|_| record.trust != Trust::Withheld);
-    record.shell.path = folders.map(|path| worktree.join(path).display().to_string()).collect();
-    for (key, template) in &config.shell.set {
-        let value = render(template, berth)?;
-        berth.record.shell.set.insert(key.clone(), value);
-    }
-    let made = &mut berth.record.made;
-    for path in &placed {
-        made.files.insert(path.clone(), hash::file(&worktree.join(path))?);
-    }
-    let journals = made.sqlite.iter().flat_map(|file| {
-        ["", "-wal", "-shm"].map(|ending| PathBuf::from(format!("{}{ending}", file.display())))
-    });
-    let ours: Vec<PathBuf> = placed.into_iter().chain(journals).chain(made.links.iter().cloned()).collect();
-    let in_own_folder = |path: &'_ PathBuf| {
-        if path.starts_with(sqlite::OWN_FOLDER) { PathBuf::from(sqlite::OWN_FOLDER) } else { path.clone() }
-    };
-    project
-        .exclude(&worktree, ours.iter().map(in_own_folder).collect::<Vec<_>>().iter().map(PathBuf::as_path))
+    Ok(())
 }
 
-fn is_sqlite_twin(plan: &Plan, path: &Path) -> bool {
-    plan.services.sqlite().any(|reference| reference.twin == path)
+fn set_variables(berth: &mut Berth, config: &Config, rewritten: Rewritten) -> Result<()> {
+    let (record, Rewritten { mut shell, mut folders, .. }) = (&berth.record, rewritten);
+    let own: Vec<&str> = record.sql_databases().map(|database| database.name.as_str()).collect();
+    folders.entry(PathBuf::new()).or_default().insert(OWN_DATABASES.to_owned(), own.join(" "));
+    shell.unset.extend(config.shell.unset.iter().cloned());
+    // A pull request could commit a `.venv/bin/ls`.
+    if record.trust != Trust::Withheld {
+        shell.path =
+            config.shell.path.iter().map(|path| record.path.join(path).display().to_string()).collect();
+    }
+    for (key, template) in &config.shell.set {
+        shell.set.insert(key.clone(), render(template, berth)?);
+    }
+    (berth.record.shell, berth.record.folders) = (shell, folders);
+    Ok(())
+}
+
+/// So that they count as no one's work, and `git status` does not show them.
+fn note_as_ours(berth: &mut Berth, placed: &[PathBuf]) -> Result<()> {
+    let (worktree, made) = (&berth.record.path, &mut berth.record.made);
+    for path in placed {
+        made.files.insert(path.clone(), hash::file(&worktree.join(path))?);
+    }
+    let journals: Vec<PathBuf> = made.sqlite.iter().flat_map(|file| sqlite::journals_of(file)).collect();
+    let all = placed.iter().chain(&made.sqlite).chain(&journals).chain(&made.links);
+    let own_folder = Path::new(sqlite::OWN_FOLDER);
+    berth
+        .project
+        .exclude(worktree, all.map(|path| if path.starts_with(own_folder) { own_folder } else { path }))
 }
 
 fn present(berth: &Berth, path: &Path, pristine: bool) -> Present {
@@ -161,14 +166,8 @@ fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_
 
 /// Fills in the `{{ name }}`s of a configured value.
 fn render(template: &str, berth: &Berth) -> Result<String> {
-    let mut rendered = template.to_owned();
-    let record = &berth.record;
-    for found in template
-        .contains("{{")
-        .then(|| crate::pattern!(r"\{\{\s*(.*?)\s*\}\}").captures_iter(template))
-        .into_iter()
-        .flatten()
-    {
+    let (record, mut rendered) = (&berth.record, template.to_owned());
+    for found in crate::pattern!(r"\{\{\s*(.*?)\s*\}\}").captures_iter(template) {
         let value = match &found[1] {
             "name" => Some(record.name.clone()),
             "path" => Some(record.path.display().to_string()),
@@ -176,12 +175,11 @@ fn render(template: &str, berth: &Berth) -> Result<String> {
             "database" => record.sql_databases().next().map(|database| database.name.clone()),
             other => other.strip_prefix("ports.").and_then(|name| Some(record.ports.get(name)?.to_string())),
         };
-        let fix = "use name, path, main, database, or ports.NAME with a [ports.NAME] table";
-        rendered = rendered.replace(
-            &found[0],
-            &value
-                .ok_or_else(|| problem(format!("`{}` in the configuration has no value", &found[0]), fix))?,
-        );
+        let Some(value) = value else {
+            let fix = "use name, path, main, database, or ports.NAME with a [ports.NAME] table";
+            return Err(problem(format!("`{}` in the configuration has no value", &found[0]), fix));
+        };
+        rendered = rendered.replace(&found[0], &value);
     }
     Ok(rendered)
 }

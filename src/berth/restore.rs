@@ -153,7 +153,7 @@ fn mend(project: &Project, entry: &Entry, admin: Option<Admin>) -> Result<Admin>
         Some(admin) => admin,
         None => {
             let known: Vec<&str> = entry.head.as_deref().into_iter().chain(["HEAD"]).collect();
-            let commit = project.git().resolve(&known)?.into_iter().flatten().next();
+            let commit = project.git().first_commit(&known)?;
             let place = entry.folder(project).join("admin");
             Admin::create(&place, project.common()?, &commit.ok_or_else(base::no_commit)?)?
         }

@@ -91,13 +91,11 @@ impl Made {
     /// Whether `path` is known, by its name or its place, to be nobody's work.
     fn is_disposable(&self, path: &Path, change: Change) -> bool {
         let (name, text) = (path.file_name().unwrap_or_default(), path.to_string_lossy());
-        let database =
-            ["-wal", "-shm", "-journal"].iter().find_map(|ending| text.strip_suffix(ending)).unwrap_or(&text);
+        let database = sqlite::owner_of_journal(path).unwrap_or(path);
         let is_built = ignores::is_dependency_folder(name)
             || ignores::is_noise(path)
             || BUILD_ENDINGS.iter().any(|it| text.ends_with(it));
-        change == Change::Ignored && is_built
-            || change != Change::Edited && self.sqlite.contains(Path::new(database))
+        change == Change::Ignored && is_built || change != Change::Edited && self.sqlite.contains(database)
     }
 
     fn is_unchanged(&self, root: &Path, path: &Path, change: Change, metadata: &Metadata) -> bool {

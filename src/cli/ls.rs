@@ -42,10 +42,8 @@ struct Row {
 pub fn run(args: &Args) -> Result<()> {
     let project = super::project()?;
     let berths = Berth::listed(&project);
-    let base = (project.is_git() && !berths.is_empty())
-        .then(|| project.git().resolve(&base::last_known_default()))
-        .transpose()?;
-    let base = base.into_iter().flatten().flatten().next();
+    let has_base = project.is_git() && !berths.is_empty();
+    let base = if has_base { project.git().first_commit(&base::last_known_default())? } else { None };
     let (sizes, mut rows) = both(
         || inspect::database_sizes(&berths),
         || berths.par_iter().map(|berth| row(berth, base.as_deref())).collect::<Vec<_>>(),

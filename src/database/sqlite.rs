@@ -11,6 +11,7 @@ use std::time::Duration;
 
 /// The worktree's folder for files of ours that have no other place.
 pub const OWN_FOLDER: &str = ".treeberth";
+const JOURNAL_ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 /// A value that names a SQLite file.
 #[derive(Clone)]
@@ -77,13 +78,13 @@ pub fn is_database(path: &Path) -> bool {
         && header == *b"SQLite format 3\0"
 }
 
-/// Whether `path` is a database's journal, which means nothing without it.
-pub fn is_journal(path: &Path) -> bool {
-    let name = path.to_string_lossy();
-    ["-wal", "-shm", "-journal"]
-        .iter()
-        .filter_map(|suffix| name.strip_suffix(suffix))
-        .any(|it| is_database(it.as_ref()))
+pub fn journals_of(database: &Path) -> [PathBuf; 3] {
+    JOURNAL_ENDINGS.map(|ending| format!("{}{ending}", database.display()).into())
+}
+
+/// The database that `path` would be a journal of.
+pub fn owner_of_journal(path: &Path) -> Option<&Path> {
+    JOURNAL_ENDINGS.iter().find_map(|ending| path.to_str()?.strip_suffix(ending)).map(Path::new)
 }
 
 /// Copies one consistent state of `from`, or an empty database, over `to`. Both may be in use.

@@ -25,7 +25,7 @@ pub fn find(
         let full = project.main.join(path);
         (!project.is_git() || ignores.covers(path, false))
             && full.is_file()
-            && !sqlite::is_journal(&full)
+            && !sqlite::owner_of_journal(&full).is_some_and(sqlite::is_database)
             && !sources.files.iter().any(|source| source.path == *path)
     });
     paths

@@ -154,8 +154,14 @@ impl Git {
         Ok(answer.lines().map(|line| (!line.contains(' ')).then(|| line.to_owned())).collect())
     }
 
+    /// The commit of the first of `names` that has one.
+    pub fn first_commit(&self, names: &[impl AsRef<str>]) -> Result<Option<String>> {
+        let names: Vec<String> = names.iter().map(|name| format!("{}^{{commit}}", name.as_ref())).collect();
+        Ok(self.resolve(&names)?.into_iter().flatten().next())
+    }
+
     pub fn commit_of(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.resolve(&[format!("{name}^{{commit}}")])?.pop().flatten())
+        self.first_commit(&[name])
     }
 
     /// Runs a command that talks to a remote: with no terminal to prompt on, and for at most `limit`.

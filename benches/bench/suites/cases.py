@@ -128,7 +128,7 @@ class Cases:
         self.targets.faster("Cache but no spare", creates(ours), 1, "worktrunk", creates(theirs))
 
     def nothing_cached(self) -> None:
-        ours, theirs = self.ours("nothing cached", 0.2), self.peer("shell", peers.shell_hook, 0.2)
+        ours, theirs = self.ours("nothing cached", 0.6), self.peer("shell", peers.shell_hook, 0.6)
         if ours:
             ours.before = self.empty_cache
         self.race(ours, theirs)

@@ -1,5 +1,6 @@
 //! Fills the cache for the commit that the next worktree would get, and keeps spares of it.
 
+pub(super) mod demand;
 mod needed;
 mod refill;
 mod scratch;
@@ -9,19 +10,14 @@ use super::sweep;
 use crate::project::Project;
 use crate::steps::cache::Entry;
 use crate::steps::command::Failed;
-use crate::sys::{DAY, HOUR, hash, now, problem, store, tree, wait_until};
+use crate::sys::{HOUR, hash, now, problem, store, tree};
 use crate::vcs::base;
 use anyhow::Result;
 use needed::Needed;
 use refill::Stock;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
-use std::time::Duration;
 
-/// Creates this close together count as one burst.
-const BURST_SECONDS: u64 = 3;
-const LULL: Duration = Duration::from_millis(300);
-const BURST_MEMORY: u64 = 7 * DAY;
 const MOST_SPARES: usize = 16;
 const RETRY_AFTER: u64 = 6 * HOUR;
 
@@ -55,39 +51,13 @@ pub fn want(project: &Project) -> Result<()> {
     store::open_append(&wanted_mark(project)).map(drop)
 }
 
-fn demand_file(project: &Project) -> PathBuf {
-    project.cache().join("demand")
-}
-
-pub(super) fn note_demand(project: &Project) {
-    let _ = store::append(&demand_file(project), &now().to_string());
-}
-
-/// The largest recent burst of creates.
-fn burst(project: &Project) -> usize {
-    let file = demand_file(project);
-    let text = std::fs::read_to_string(&file).unwrap_or_default();
-    let mut times: Vec<u64> = text
-        .lines()
-        .filter_map(|line| line.parse().ok())
-        .filter(|time| time + BURST_MEMORY > now())
-        .collect();
-    times.sort_unstable();
-    if times.is_empty() || times.len() > 100_000 {
-        let _ = tree::remove(&file);
-    }
-    let within =
-        |(first, start): (usize, &u64)| times.partition_point(|time| *time <= start + BURST_SECONDS) - first;
-    times.iter().enumerate().map(within).max().unwrap_or(0)
-}
-
 /// The caller holds the warm lock.
 pub(super) fn in_background(project: &Project) -> Result<()> {
     let choices = Choices::load(project)?;
     let may_build = choices.settings.own.cache.spares > 0 && wanted_mark(project).exists();
-    // The server does not share our low priority, so let a burst of creates finish first.
-    let last_create = || demand_file(project).metadata().and_then(|it| it.modified()).ok()?.elapsed().ok();
-    wait_until(10 * LULL, || Ok(!may_build || last_create().is_none_or(|since| since > LULL)))?;
+    if may_build {
+        demand::wait_for_lull(project)?;
+    }
     fill(project, &choices, may_build, false)
 }
 
@@ -117,7 +87,7 @@ fn fill(project: &Project, choices: &Choices, may_build: bool, insist: bool) -> 
     let least = choices.settings.own.cache.spares;
     let mut stocked = Ok(());
     if may_build && project.is_git() {
-        let target = if least == 0 { 0 } else { least.max(burst(project).min(MOST_SPARES)) };
+        let target = if least == 0 { 0 } else { least.max(demand::largest_burst(project).min(MOST_SPARES)) };
         stocked = build(project, choices, &mut summary, insist)
             .and_then(|(commit, current)| stock.refill(&commit, &current, target));
         // A step's failure stands until it is tried again. Others may pass by themselves.
@@ -144,11 +114,8 @@ fn build(
     if !tree::has_room(&project.state, 0) {
         return Err(problem("the disk is nearly full, so nothing is built ahead", "free some space"));
     }
-    let names: Vec<String> = base::candidates(project, choices.client.base_ref)?
-        .iter()
-        .map(|name| format!("{name}^{{commit}}"))
-        .collect();
-    let commit = project.git().resolve(&names)?.into_iter().flatten().next().ok_or_else(base::no_commit)?;
+    let candidates = base::candidates(project, choices.client.base_ref)?;
+    let commit = project.git().first_commit(&candidates)?.ok_or_else(base::no_commit)?;
     let needed = Needed::find(project, choices, &commit)?;
     let was_tried =
         |(goal, time): &(String, u64)| *goal == hash::of(&needed.keys) && now() < time + RETRY_AFTER;

@@ -65,6 +65,23 @@ fn a_create_on_a_full_disk_succeeds_or_says_why_and_leaves_nothing() {
 }
 
 #[test]
+fn the_cache_and_the_spares_stop_growing_on_a_nearly_full_disk() {
+    let Some(_) = on_a_small_disk() else { return };
+    let world = World::new().with_spares();
+    world.configure("[[setup]]\nrun = 'head -c 1000000 /dev/zero > out.private'\noutputs = ['out.private']");
+    let cached = || world.sh(&world.state(), "find cache -size +900k | wc -l").trim().to_owned();
+    world.treeberth(&["init"]).ok();
+    world.settle();
+    assert_eq!(cached(), "3");
+    world.treeberth(&["gc", "--all"]).ok();
+    // Room for the worktree's own copy and nearly for a second, but not for the disk's reserve too.
+    let _filler = fill_disk(&world, 560);
+    assert!(world.create("a").join("out.private").exists());
+    world.settle();
+    assert_eq!(cached(), "0");
+}
+
+#[test]
 fn a_removal_on_a_full_disk_succeeds_and_keeps_the_work() {
     let Some(outside) = on_a_small_disk() else { return };
     let world = plain_world();
