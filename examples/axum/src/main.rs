@@ -18,10 +18,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 }
 
 async fn index(State(pool): State<PgPool>) -> Result<Json<Value>, (StatusCode, String)> {
-    overview(&pool)
-        .await
-        .map(Json)
-        .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+    overview(&pool).await.map(Json).map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
 async fn overview(db: impl PgExecutor<'_>) -> sqlx::Result<Value> {
@@ -41,9 +38,7 @@ mod tests {
         let pool = PgPool::connect(&dotenvy::var("DATABASE_URL")?).await?;
         // Never committed, so the test leaves no rows behind.
         let mut tx = pool.begin().await?;
-        sqlx::query("INSERT INTO notes (body) VALUES ('first'), ('second')")
-            .execute(&mut *tx)
-            .await?;
+        sqlx::query("INSERT INTO notes (body) VALUES ('first'), ('second')").execute(&mut *tx).await?;
 
         let overview = overview(&mut *tx).await?;
 
