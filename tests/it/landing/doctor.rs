@@ -53,7 +53,7 @@ fn each_fault_is_named_and_its_fix_cures_it() {
             "ln -s treeberth ../bin/absent-tool",
         ),
         (unguard, &["does not run the guard", "treeberth init"], "treeberth init"),
-        ("treeberth new x; rm -r .claude/worktrees/x", &["left over of: x", "treeberth gc"], "treeberth gc"),
+        ("rm -r .claude/worktrees/x", &["left over of: x", "treeberth gc"], "treeberth gc"),
         (
             "echo { >.git/treeberth/berths/bad.json",
             &["bad.json is damaged"],
@@ -61,6 +61,9 @@ fn each_fault_is_named_and_its_fix_cures_it() {
         ),
     ];
     let world = initialised(World::new());
+    // The pass that follows a create must be over before its folder goes, or it would tidy that up.
+    world.create("x");
+    world.settle();
     for (fault, phrases, fix) in cases {
         world.sh(&world.main, fault);
         world.settle();
