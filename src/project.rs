@@ -134,6 +134,11 @@ impl Project {
         Lock::wait(&self.state.join("locks").join(name), holder)
     }
 
+    /// Git fails, and does not wait, when two change its shared configuration at once.
+    pub fn lock_git_config(&self) -> Result<Lock> {
+        self.lock("git-config", "another change of git's configuration")
+    }
+
     pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         Lock::try_take(&self.state.join("locks").join(name))
     }

@@ -46,6 +46,10 @@ impl Job {
         project.lock(self.name(), "the background pass")
     }
 
+    pub fn try_lock(self, project: &Project) -> Result<Option<Lock>> {
+        project.try_lock(self.name())
+    }
+
     /// Gives what is worth a line in the log. The caller holds the lock.
     fn work(self, project: &Project) -> Result<Vec<String>> {
         match self {

@@ -83,7 +83,7 @@ pub fn add_git(berth: &mut Berth, start: &Start, sparse: &[String]) -> Result<()
     })?;
     filled?;
     if start.tracks_origin {
-        let _lock = project.lock("git-config", "another change of git's configuration")?;
+        let _lock = project.lock_git_config()?;
         for (key, value) in [("remote", "origin".to_owned()), ("merge", heads(&start.branch))] {
             project.git().sheltered().run(&["config", &format!("branch.{}.{key}", start.branch), &value])?;
         }

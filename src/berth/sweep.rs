@@ -36,7 +36,7 @@ pub fn files(project: &Project) -> Result<()> {
     let entries = folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
     let temporary = entries
         .map(|entry| entry.path())
-        .filter(|path| store::file_name(path).starts_with(".tmp") && store::seconds_since_write(path) > HOUR);
+        .filter(|path| store::is_temporary(path) && store::seconds_since_write(path) > HOUR);
     let old = logs.chain(recipes.into_iter().skip(RECIPES_KEPT)).chain(temporary);
     // One folder that cannot be deleted, such as a container's, must not keep the others.
     let removed: Vec<Result<()>> =

@@ -1,5 +1,6 @@
 //! What treeberth holds: leftovers, and room on the disk.
 
+use crate::berth::background::Job;
 use crate::berth::record::{Purpose, State};
 use crate::berth::warm::Summary;
 use crate::berth::{Berth, trash};
@@ -23,7 +24,7 @@ pub fn leftovers(project: &Project) -> Result<String> {
     });
     let overdue = removed
         .iter()
-        .filter(|berth| berth.seconds_since_saved() > START_SECONDS && !is_busy(project.try_lock("tidy")));
+        .filter(|berth| berth.seconds_since_saved() > START_SECONDS && !is_busy(Job::Tidy.try_lock(project)));
     let names: Vec<&str> = broken.chain(overdue).map(|berth| berth.record.name.as_str()).collect();
     if !names.is_empty() {
         let cause = format!("something is left over of: {}", names.join(", "));

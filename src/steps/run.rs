@@ -102,10 +102,13 @@ impl Site<'_> {
         self.deliver(hits, true).map(|()| true)
     }
 
+    /// No key describes a copy of the main checkout's data, data in use, or what an uncached step wrote.
+    fn is_data_known(&self) -> bool {
+        self.databases_are_new && !self.twins.are_unique()
+    }
+
     fn consult(&mut self, step: &Step, key: &str) -> Result<Consulted> {
-        // What a step does to a copy of the main checkout's data, or to data in use, no key describes.
-        let is_data_known = self.databases_are_new && !self.twins.are_unique();
-        let is_cacheable = step.is_cacheable() && (is_data_known || !step.database);
+        let is_cacheable = step.is_cacheable() && (self.is_data_known() || !step.database);
         let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
         let mut lock = None;
         if matches!(found, Found::Nothing) && matches!(self.mode, Mode::Fresh | Mode::Warming) {
@@ -167,8 +170,7 @@ impl Site<'_> {
         let Some(entry) = Entry::find(self.project, key) else { return Ok(Found::Nothing) };
         let is_in_the_way = self.mode == Mode::InUse
             && entry.paths.iter().any(|path| tree::exists(&self.worktree.join(path)));
-        let would_replace_data =
-            !entry.templates.is_empty() && (!self.databases_are_new || self.twins.are_unique());
+        let would_replace_data = !entry.templates.is_empty() && !self.is_data_known();
         Ok(if is_in_the_way || would_replace_data || !entry.fits(self.worktree) {
             Found::Unfit
         } else if self.twins.can_use(&entry)? {

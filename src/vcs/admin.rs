@@ -149,10 +149,6 @@ impl Admin {
         Ok(fs_err::write(self.0.join(MARK), mark)?)
     }
 
-    pub fn clear_mark(&self) -> Result<()> {
-        tree::remove(&self.0.join(MARK))
-    }
-
     /// Whether the user ran `git worktree lock`.
     pub fn is_locked(&self) -> bool {
         self.0.join("locked").exists()

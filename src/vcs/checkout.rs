@@ -25,7 +25,7 @@ impl Checkout {
         let git = self.git()?.set("checkout.workers", "0");
         if !sparse.is_empty() {
             // The first sparse worktree changes the shared configuration, which git cannot queue for.
-            let _lock = project.lock("git-config", "another sparse checkout")?;
+            let _lock = project.lock_git_config()?;
             let set = git.input(sparse.join("\n")).run(&["sparse-checkout", "set", "--cone", "--stdin"]);
             set.map_err(|error| {
                 problem(error, "list plain folders in `worktree.sparsePaths`, such as \"apps/web\"")
@@ -123,6 +123,6 @@ pub fn keep_hooks(project: &Project, worktree: &Path, is_foreign: bool) -> Resul
     if !mains.is_dir() || !is_foreign && worktree.join(&folder).is_dir() {
         return Ok(());
     }
-    let _lock = project.lock("git-config", "another change of git's configuration")?;
+    let _lock = project.lock_git_config()?;
     project.git().sheltered().run(&["config", "core.hooksPath", &mains.to_string_lossy()])
 }

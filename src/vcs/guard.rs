@@ -61,7 +61,7 @@ pub fn sync(project: &Project, settings: &Worktree) -> Result<()> {
     if read(&config) == wanted && (wanted.is_none() || is_intact()) {
         return Ok(());
     }
-    let _lock = project.lock("git-config", "another treeberth command")?;
+    let _lock = project.lock_git_config()?;
     let git = project.git().sheltered();
     let Some(wanted) = wanted else {
         git.output(&["config", "--local", "--fixed-value", "--unset-all", "include.path", INCLUDE])?;
