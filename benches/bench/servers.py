@@ -136,7 +136,7 @@ def postgres(folder: Path, port: int, env: Mapping[str, str]) -> Iterator[Postgr
 def mariadb(folder: Path, env: Mapping[str, str]) -> Iterator[MariaDb]:
     user = _make_folder(folder, "mysql")
     server = MariaDb(free_port(), folder, env)
-    common = ["--no-defaults", f"--datadir={folder}/data", "--skip-name-resolve"]
+    common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--skip-name-resolve"]
     install = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal"]
     Command([*install, "--skip-test-db"], folder, env, user=user).run()
     listen = ["--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={folder}/socket"]

@@ -30,6 +30,8 @@ struct MariaDb {
 fn on_data(program: &str, data: &Path) -> Command {
     let mut command = Command::new(program);
     command.arg("--no-defaults").arg(format!("--datadir={}", data.display())).args(SMALL);
+    // A server that starts deletes every `#sql*` file in its tmpdir, those of other servers too.
+    command.arg(format!("--tmpdir={}", data.display()));
     command.args(rustix::process::geteuid().is_root().then_some("--user=root"));
     command
 }
