@@ -1,12 +1,16 @@
 //! The tests on a folder's files by which profiles decide.
 
 use super::Names;
+use super::imports::Imports;
 use crate::sys::{problem, store};
 use anyhow::Result;
 use regex_lite::Regex;
 use serde::Deserialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
+
+/// How many files one condition follows imports through, the nearest first.
+const MOST_FILES: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,6 +21,8 @@ pub struct Condition {
     contains: Option<String>,
     /// Once the matches of this one are cut out.
     ignoring: Option<String>,
+    /// The files that those import count too.
+    follow: Option<Imports>,
     #[serde(default)]
     look: Look,
     #[serde(default)]
@@ -67,7 +73,12 @@ impl Condition {
                 .binary_search(file)
                 .is_ok()
         };
-        for file in files.filter(is_present) {
+        let mut queue: VecDeque<PathBuf> = files.filter(is_present).collect();
+        let mut seen = Vec::new();
+        while let Some(file) = queue.pop_front() {
+            if seen.contains(&file) || seen.len() == MOST_FILES {
+                continue;
+            }
             let Some(pattern) = &self.contains else { return Ok(Some(String::new())) };
             let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
             let mut text = String::from_utf8_lossy(&bytes).into_owned();
@@ -77,6 +88,10 @@ impl Condition {
             if let Some(found) = compile(pattern)?.captures(&text) {
                 let group = found.iter().skip(1).flatten().next();
                 return Ok(Some(group.map_or("", |group| group.as_str()).to_owned()));
+            }
+            if let Some(imports) = &self.follow {
+                queue.extend(imports.find(&compile(&imports.pattern)?, &text, &file, root));
+                seen.push(file);
             }
         }
         Ok(None)

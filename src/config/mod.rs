@@ -2,6 +2,7 @@
 
 pub mod client;
 mod condition;
+mod imports;
 mod profile;
 mod schema;
 mod stacks;

@@ -40,6 +40,35 @@ fn a_database_named_in_code_is_said_and_not_migrated() {
 }
 
 #[test]
+fn what_a_migration_imports_counts_wherever_it_is_and_other_code_does_not() {
+    let node = ("package.json", r#"{"scripts": {"db:migrate": "tsx ./tools/up.ts --all"}}"#);
+    let (pip, alembic) = (("requirements.txt", ""), ("alembic.ini", ""));
+    let in_node = ("core/store/pool.ts", "import '../store'\nnew Pool('postgres://localhost/shop')");
+    let in_python = ("shop/store/pool.py", "engine = create_engine('postgresql://localhost/shop')");
+    let cases: [(&[_], _); 4] = [
+        (&[node, in_node], ("tools/up.ts", "import { pool } from '@/core/store/pool.js'")),
+        (
+            &[node, in_node, ("core/store/index.ts", "export * from './pool'")],
+            ("tools/up.ts", "const store = require('../core/store')"),
+        ),
+        (&[node, in_node], ("knexfile.js", "await import('./core/store/pool')")),
+        (
+            &[pip, alembic, in_python, ("shop/store/__init__.py", "from .pool import engine")],
+            ("alembic/env.py", "import os\nfrom shop.store import engine"),
+        ),
+    ];
+    for (files, (start, import)) in cases {
+        let world = World::new();
+        world.write_all(files);
+        world.write(start, "");
+        assert!(has_migration(&world), "{import}");
+        world.write(start, import);
+        assert!(!has_migration(&world), "{import}");
+        world.assert_told("the migration's code or its imports, so worktrees share it");
+    }
+}
+
+#[test]
 fn comments_other_environments_and_built_urls_do_not_count() {
     for code in [
         "// connection: 'postgres://localhost/shop'",
