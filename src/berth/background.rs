@@ -82,6 +82,7 @@ pub fn finish_removals(project: &Project) -> Result<Vec<String>> {
     let failures = [reclaim::renew_claims(project), trash::finish_deleting(project)];
     let unreadable = trash::Entry::with_work(project).into_iter().filter_map(Result::err);
     let errors = failures.into_iter().filter_map(Result::err).chain(unreadable);
+    let errors = errors.chain(reclaim::forget_pulls(project).err());
     Ok(errors.map(|error| format!("{error:#}")).chain(reclaim::finish_leftovers(project)).collect())
 }
 

@@ -11,7 +11,7 @@ use crate::sys::{both, interrupt, problem, tree};
 use crate::vcs::admin::Admin;
 use crate::vcs::checkout::keep_hooks;
 use crate::vcs::git::Git;
-use crate::vcs::{base, guard};
+use crate::vcs::{guard, pull};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -59,7 +59,7 @@ fn find_or_make(project: &Project, choices: &Choices, request: &Request) -> Resu
             let cause = format!("{} is a worktree already", path.display());
             return Err(problem(cause, "leave --base and --branch out to adopt it, or choose another name"));
         }
-        let trust = if base::pull_number(&request.name).is_some() { Trust::Withheld } else { Trust::Own };
+        let trust = if pull::number(&request.name).is_some() { Trust::Withheld } else { Trust::Own };
         return setup::adopt(project, choices, &path, &request.name, trust, request.client);
     }
     warm::demand::note(project);

@@ -8,7 +8,7 @@ use crate::config::client::{BaseRef, WorktreeSettings};
 use crate::project::Project;
 use crate::sys::{problem, tree};
 use crate::vcs::git::{Git, heads};
-use crate::vcs::{admin, base, branch};
+use crate::vcs::{admin, base, branch, pull};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -52,12 +52,11 @@ pub fn in_git(
     request: &Request,
 ) -> Result<(PathBuf, Start)> {
     request.branch.iter().try_for_each(|branch| check_branch_name(project, branch))?;
-    let pull =
-        base::pull_number(&request.name).filter(|_| request.base.is_none() && request.branch.is_none());
+    let pull = pull::number(&request.name).filter(|_| request.base.is_none() && request.branch.is_none());
     let bases = match (&request.base, &request.branch, pull) {
         (Some(base), ..) => vec![base.clone()],
         (None, Some(branch), _) => vec![format!("refs/remotes/origin/{branch}")],
-        (None, None, Some(number)) => vec![base::fetch_pull(project, number)?],
+        (None, None, Some(number)) => vec![pull::fetch(project, number)?],
         (None, None, None) => base::candidates(project, client.base_ref)?,
     };
     let Found { stem, branch, tip, base } = look_up(project, config, request, bases)?;
@@ -80,7 +79,7 @@ pub fn in_git(
         || is_from_here && project.here != project.main;
     let is_foreign = pull.is_some()
         || is_from_here && is_in_pull()
-        || may_be_foreign && base::builds_on_pull(project, &commit)?;
+        || may_be_foreign && pull::is_built_on(&project.git(), &commit)?;
     let start = Start {
         branch,
         commit,

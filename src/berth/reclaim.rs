@@ -1,12 +1,12 @@
 //! Releases what the client never asked us to remove.
 
-use super::record::{Purpose, Resource, State};
+use super::record::{Purpose, Resource, State, Trust};
 use super::release::{self, How, Report};
-use super::{Berth, ports, processes};
+use super::{Berth, ports, processes, trash};
 use crate::database::redis;
 use crate::project::Project;
 use crate::sys::{HOUR, count, interrupt, now};
-use crate::vcs::status;
+use crate::vcs::{pull, status};
 use anyhow::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,6 +96,23 @@ pub fn finish_leftovers(project: &Project) -> Vec<String> {
         .into_iter()
         .flat_map(|found| finish(found).map_or_else(|error| vec![format!("{error:#}")], |report| report.0))
         .collect()
+}
+
+/// Deletes the refs of fetched pull requests, once no berth, trash entry or branch can need them.
+pub fn forget_pulls(project: &Project) -> Result<()> {
+    if !project.is_git() {
+        return Ok(());
+    }
+    for number in pull::fetched(&project.git())? {
+        // A create holds this from before its fetch until its record is written.
+        let Some(_lock) = Berth::try_lock(project, &format!("pr-{number}"))? else { continue };
+        let berths = Berth::all(project).into_iter().map(|berth| berth.map(|it| it.record.trust));
+        let removed = trash::Entry::all(project).into_iter().map(|entry| entry.map(|it| it.trust));
+        if berths.chain(removed).all(|trust| trust.is_ok_and(|it| it == Trust::Own)) {
+            pull::forget_unless_built_on(&project.git(), &number)?;
+        }
+    }
+    Ok(())
 }
 
 /// After the repository has moved, tells the registry where its claims' owners are.

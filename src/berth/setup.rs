@@ -9,7 +9,7 @@ use crate::steps::cache::Stale;
 use crate::sys::process::Identity;
 use crate::sys::{problem, store};
 use crate::vcs::admin::Admin;
-use crate::vcs::{base, guard};
+use crate::vcs::{guard, pull};
 use anyhow::Result;
 use std::path::Path;
 
@@ -33,7 +33,7 @@ pub fn setup(project: &Project) -> Result<Berth> {
 /// Takes the folder's name for it, or one like that if another berth has it.
 fn adopt_here(project: &Project, choices: &Choices) -> Result<Berth> {
     let usual = name::from_folder(store::file_name(&project.here));
-    let trust = if base::pull_number(&usual).is_some() { Trust::Granted } else { Trust::Own };
+    let trust = if pull::number(&usual).is_some() { Trust::Granted } else { Trust::Own };
     for name in [usual.clone(), name::set_apart(&usual, &project.here)] {
         let _lock = Berth::lock(project, &name)?;
         match Berth::named(project, &name)? {

@@ -28,6 +28,11 @@ impl Lock {
         }
     }
 
+    /// A child that has this open keeps the lock held, even if we are killed.
+    pub fn share(&self) -> Result<std::fs::File> {
+        Ok(self.0.file().try_clone()?)
+    }
+
     /// Waits for the lock, saying so if that takes a while. `holder` describes who has it.
     pub fn wait(path: &Path, holder: &str) -> Result<Self> {
         let mut lock = None;

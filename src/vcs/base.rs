@@ -11,9 +11,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 const FETCH_LIMIT: Duration = Duration::from_secs(5);
-const PULL_LIMIT: Duration = Duration::from_secs(300);
 const REMOTE_HEAD: &str = "refs/remotes/origin/HEAD";
-pub const PULL_REFS: &str = "refs/treeberth/pull";
 
 /// The names to try, in order. `HEAD` is that of the checkout the caller is in.
 pub fn candidates(project: &Project, base_ref: BaseRef) -> Result<Vec<String>> {
@@ -79,43 +77,12 @@ fn fetch_default(git: &Git) -> Result<()> {
     Ok(())
 }
 
-fn fetch(git: &Git, theirs: &str, ours: &str, limit: Duration) -> Result<()> {
+pub(super) fn fetch(git: &Git, theirs: &str, ours: &str, limit: Duration) -> Result<()> {
     let refspec = format!("+{theirs}:{ours}");
     // FETCH_HEAD tells how fresh the default branch is, of which a pull request says nothing.
-    let note = if ours.starts_with(PULL_REFS) { "--no-write-fetch-head" } else { "--write-fetch-head" };
+    let note = if theirs.starts_with("refs/heads/") { "--write-fetch-head" } else { "--no-write-fetch-head" };
     let options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", note];
     git.remote(&[&["fetch"], &options[..], &["origin", &refspec]].concat(), limit).map(drop)
-}
-
-/// The number in a name of the form `pr-N`.
-pub fn pull_number(name: &str) -> Option<&str> {
-    name.strip_prefix("pr-").filter(|rest| !rest.is_empty() && rest.bytes().all(|it| it.is_ascii_digit()))
-}
-
-/// Fetches a pull or merge request, and gives the ref that holds it.
-pub fn fetch_pull(project: &Project, number: &str) -> Result<String> {
-    let _task = progress::task(format!("fetching pull request {number}"));
-    let (git, ours) = (project.git(), format!("{PULL_REFS}/{number}"));
-    let from = |kind: &str| fetch(&git, &format!("refs/{kind}/{number}/head"), &ours, PULL_LIMIT);
-    from("pull").or_else(|first| from("merge-requests").map_err(|_| first)).map_err(|error| {
-        problem(
-            format!("cannot get pull or merge request {number} from origin: {error}"),
-            "check the number and `git fetch origin`, or choose a name that is not `pr-N`",
-        )
-    })?;
-    Ok(ours)
-}
-
-/// Whether `commit` builds on a fetched pull request that neither the default branch nor the main checkout has.
-pub fn builds_on_pull(project: &Project, commit: &str) -> Result<bool> {
-    let (pulls, own) = (format!("--glob={PULL_REFS}"), last_known_default());
-    let foreign_commits_outside = |more: &[&str]| {
-        let mut args = vec!["rev-list", "--count", "--ignore-missing", &pulls, "--not"];
-        args.extend(own.iter().map(String::as_str).chain(more.iter().copied()).chain(["--"]));
-        project.git().text(&args)
-    };
-    let foreign = foreign_commits_outside(&[])?;
-    Ok(foreign != "0" && foreign != foreign_commits_outside(&[commit])?)
 }
 
 /// One line on what the main checkout has that `worktree` lacks. `has` names its base and its branch.

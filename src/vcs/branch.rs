@@ -2,17 +2,25 @@
 //! made, so ownership ends when the branch does, whoever deletes it.
 
 use super::admin;
-use super::base::PULL_REFS;
 use super::git::{Git, heads};
 use crate::project::Project;
-use crate::sys::{store, tree};
+use crate::sys::lock::Lock;
+use crate::sys::{hash, store, tree};
 use anyhow::Result;
 
+/// Where fetched pull requests are kept. Their commits are no branch's own.
+pub(super) const PULL_REFS: &str = "refs/treeberth/pull";
 const MADE_FOR: &str = "treeberth: made for ";
 
 pub fn create(project: &Project, branch: &str, commit: &str, name: &str) -> Result<()> {
     let message = format!("{MADE_FOR}{name}");
-    update_ref(&project.git(), &["--create-reflog", "-m", &message, &heads(branch), commit, ""])
+    let lock = lock_making(project, branch)?;
+    let git = project.git().holding(&lock)?;
+    update_ref(&git, &["--create-reflog", "-m", &message, &heads(branch), commit, ""])
+}
+
+fn lock_making(project: &Project, branch: &str) -> Result<Lock> {
+    project.lock(&format!("branch-{}", hash::of([branch])), "git to make a branch")
 }
 
 /// Waits for other gits' locks, and leaves none of its own if we are killed.
@@ -73,6 +81,7 @@ pub fn delete_unless_needed(project: &Project, branch: &str, trashed: Option<&st
 
 /// Waits out a git that a killed run left working on `branch`, and clears the lock of one that died.
 pub fn settle(project: &Project, branch: &str) -> Result<()> {
+    drop(lock_making(project, branch)?);
     let lock = project.common()?.join(heads(branch) + ".lock");
     let patience = std::time::Duration::from_secs(2);
     crate::sys::wait_until(patience, || Ok(store::seconds_since_write(&lock) > patience.as_secs()))?;

@@ -1,14 +1,17 @@
 //! Runs git. Unless asked otherwise, it runs none of the repository's hooks.
 
+use crate::sys::lock::Lock;
 use crate::sys::shell::{self, Variables};
 use crate::sys::{interrupt, problem, redact};
 use anyhow::{Result, bail};
 use duct::Expression;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// Inherited, these would send git, and steps that use it, to another repository.
@@ -37,6 +40,7 @@ pub struct Git {
     variables: Vec<(String, OsString)>,
     input: Option<Vec<u8>>,
     own_group: bool,
+    lock: Option<Arc<File>>,
 }
 
 impl Git {
@@ -48,6 +52,7 @@ impl Git {
             variables: Vec::new(),
             input: None,
             own_group: false,
+            lock: None,
         }
     }
 
@@ -89,6 +94,11 @@ impl Git {
         Self { own_group: true, ..self.clone() }
     }
 
+    /// For a command that reads no input: `lock` stays held for as long as it runs, whatever becomes of us.
+    pub fn holding(&self, lock: &Lock) -> Result<Self> {
+        Ok(Self { lock: Some(Arc::new(lock.share()?)), ..self.clone() })
+    }
+
     /// For commits that are bookkeeping, which must not depend on the user's identity or keys.
     pub fn anonymous(&self) -> Self {
         let names = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
@@ -97,11 +107,14 @@ impl Git {
 
     pub fn command(&self, args: &[&str]) -> Expression {
         let words = self.options.iter().map(String::as_str).chain(args.iter().copied());
-        let (variables, own_group) = (self.variables.clone(), self.own_group);
+        let (variables, own_group, lock) = (self.variables.clone(), self.own_group, self.lock.clone());
         let command = duct::cmd("git", words).dir(&self.dir).before_spawn(move |command| {
             command.envs(variables.iter().cloned());
             if own_group {
                 command.process_group(0);
+            }
+            if let Some(lock) = &lock {
+                command.stdin(lock.try_clone()?);
             }
             Ok(())
         });

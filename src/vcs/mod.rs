@@ -9,5 +9,6 @@ pub mod guard;
 pub mod merge;
 pub mod other;
 pub mod pin;
+pub mod pull;
 pub mod status;
 pub mod submodule;

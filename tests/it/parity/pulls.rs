@@ -83,6 +83,25 @@ fn a_worktree_that_builds_on_one_runs_nothing_either() {
 }
 
 #[test]
+fn its_ref_goes_once_nothing_builds_on_it() {
+    let world = World::new();
+    world.push_from_elsewhere("refs/pull/1/head", "touch proposed");
+    let kept = || {
+        world.briefing(&world.main);
+        world.settle();
+        world.in_main("git for-each-ref --format='%(refname)' refs/treeberth/pull")
+    };
+    let worktree = world.create("pr-1");
+    world.sh(&worktree, "git checkout -q --detach && git branch -qD worktree-pr-1");
+    assert_eq!(kept(), "refs/treeberth/pull/1", "it has a worktree");
+    world.sh(&worktree, "git branch follow-up");
+    world.remove(&worktree);
+    assert_eq!(kept(), "refs/treeberth/pull/1", "a branch builds on it");
+    world.in_main("git branch -qD follow-up");
+    assert_eq!(kept(), "");
+}
+
+#[test]
 fn links_in_it_lead_no_write_outside() {
     for way in WAYS {
         let world = shop(World::new());

@@ -53,6 +53,18 @@ fn a_create_from_spares_is_recovered_after_a_kill_at_any_boundary() {
 }
 
 #[test]
+fn recovery_waits_for_a_git_that_is_still_to_make_the_branch() {
+    let world = plain_world();
+    let git = world.sh(&world.main, "command -v git");
+    let slow = format!("kill -KILL $PPID; sleep 1; '{git}' \"$@\"; touch ~/made");
+    world.install("git", &format!("case $* in *--create-reflog*) {slow};; *) exec '{git}' \"$@\";; esac"));
+    assert_eq!(world.create_hook("a").run().code, None);
+    gc(&world);
+    eventually("git to end", || world.home.join("made").exists());
+    audit_all(&world);
+}
+
+#[test]
 fn a_removal_killed_at_any_boundary_is_finished_and_keeps_the_work() {
     let world = full_world();
     let path = world.create("a");
