@@ -2,6 +2,7 @@
 
 use super::Berth;
 use super::record::Database;
+use crate::database::replace::{self, Replacement};
 use crate::database::{Servers, sqlite};
 use crate::steps::twins::{Contents, Twins};
 use crate::sys::{hash, problem, store, tree};
@@ -114,11 +115,10 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
             };
             problem(format!("there is no snapshot `{}`", label.unwrap_or("of the initial state")), fix)
         })?;
-        let saved_databases: Vec<(&Database, Option<&str>)> = berth
-            .record
-            .sql_databases()
-            .filter_map(|database| Some((database, copies.get(&database.name)?.as_deref())))
-            .collect();
+        let saved_databases = berth.record.sql_databases().filter_map(|Database { server, name, .. }| {
+            Some(Replacement { server, name, source: copies.get(name)?.as_deref() })
+        });
+        let saved_databases: Vec<Replacement<'_>> = saved_databases.collect();
         let saved_files = berth.record.made.sqlite.iter().filter_map(|file| {
             let copy = copies.get(&file.display().to_string())?;
             Some((berth.record.path.join(file), copy.as_ref().map(|name| folder(berth).join(name))))
@@ -129,22 +129,34 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
         if saved_files.iter().any(|(_, copy)| copy.as_ref().is_some_and(|it| !it.is_file())) {
             return Err(copy_is_gone());
         }
-        for (database, copy) in &saved_databases {
-            let listed = servers.on(&database.server)?.list()?;
-            if copy.is_some_and(|copy| listed.iter().all(|it| it.name != copy)) {
+        for saved in &saved_databases {
+            let listed = servers.on(saved.server)?.list()?;
+            if saved.source.is_some_and(|copy| listed.iter().all(|it| it.name != copy)) {
                 return Err(copy_is_gone());
             }
+            mark_if_remade_by_tests(berth, saved, servers)?;
         }
-        // The main database goes last, so that it has its old data after any failure.
-        for (file, copy) in saved_files.iter().rev() {
-            sqlite::copy(copy.as_deref(), file)?;
-        }
-        for (database, copy) in saved_databases.into_iter().rev() {
-            drop_if_remade_by_tests(berth, database, servers)?;
-            servers.replace(&database.server, &database.name, copy)?;
-        }
-        Ok(())
+        replace_files_then(berth, &saved_files, || replace::all(servers, &saved_databases))
     })
+}
+
+/// Copies the second of each pair over the first. If that or `rest` fails, the files get their data back.
+fn replace_files_then(
+    berth: &Berth,
+    files: &[(PathBuf, Option<PathBuf>)],
+    rest: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let Some(((file, copy), others)) = files.split_first() else { return rest() };
+    let before = save_file(berth, file)?.map(|name| folder(berth).join(name));
+    let mut replaced = sqlite::copy(copy.as_deref(), file);
+    if replaced.is_ok() {
+        replaced = replace_files_then(berth, others, rest);
+        if replaced.is_err() {
+            sqlite::copy(before.as_deref(), file)?;
+        }
+    }
+    before.iter().try_for_each(|copy| tree::remove(copy))?;
+    replaced
 }
 
 fn copy_is_gone() -> anyhow::Error {
@@ -152,12 +164,13 @@ fn copy_is_gone() -> anyhow::Error {
 }
 
 /// Test runners drop and recreate their database. It is still the berth's, but has lost its mark.
-fn drop_if_remade_by_tests(berth: &Berth, database: &Database, servers: &mut Servers) -> Result<()> {
+fn mark_if_remade_by_tests(berth: &Berth, database: &Replacement<'_>, servers: &mut Servers) -> Result<()> {
     let twins: Vec<String> = berth.record.sql_databases().map(|it| it.name.clone()).collect();
-    let is_ours = servers.owned(&database.server, &twins)?.contains(&database.name);
-    let engine = servers.on(&database.server)?;
+    let is_ours = servers.owned(database.server, &twins)?.iter().any(|name| name == database.name);
+    let mark = servers.owner.mark();
+    let engine = servers.on(database.server)?;
     if is_ours && engine.list()?.iter().any(|it| it.name == database.name && it.mark.is_none()) {
-        engine.drop(&database.name)?;
+        engine.mark(database.name, &mark)?;
     }
     Ok(())
 }

@@ -4,11 +4,12 @@ mod mysql;
 pub mod names;
 mod postgres;
 pub mod redis;
+pub mod replace;
 mod runtime;
 pub mod sqlite;
 pub mod url;
 
-use crate::sys::{fault, problem};
+use crate::sys::fault;
 use anyhow::Result;
 use names::Owner;
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ pub trait Engine: Send {
     fn create(&mut self, name: &str, source: Option<&str>) -> Result<()>;
     /// Renames a database that has no sessions, and marks it. Of two who try at once, one fails.
     fn rename(&mut self, from: &str, to: &str, mark: &str) -> Result<()>;
+    fn mark(&mut self, name: &str, mark: &str) -> Result<()>;
     /// Ends the sessions on `name`, and keeps new ones out where the server can.
     fn close(&mut self, name: &str) -> Result<()>;
     fn reopen(&mut self, name: &str) -> Result<()>;
@@ -92,25 +94,6 @@ impl Servers {
     ) -> Result<()> {
         let made = self.make(server, source)?;
         self.on(server)?.rename(&made, name, &owner.mark())
-    }
-
-    /// Makes `name` a copy of `source`, or empty. Its old data goes only once the new is in place.
-    pub fn replace(&mut self, server: &Server, name: &str, source: Option<&str>) -> Result<()> {
-        let (fresh, owner) = (self.make(server, source)?, self.owner.clone());
-        let (engine, old) = (self.on(server)?, owner.private_name());
-        let swapped = match engine.list()?.iter().find(|listed| listed.name == name) {
-            None => engine.rename(&fresh, name, &owner.mark()),
-            Some(listed) if owner.owns(listed) => engine
-                .close(name)
-                .and_then(|()| engine.swap(name, &fresh, &old, &owner.mark()))
-                .inspect_err(|_| drop(engine.reopen(name))),
-            Some(_) => Err(problem(
-                format!("the database {name} was made anew by something else, so treeberth leaves it alone"),
-                "drop it yourself, then try again",
-            )),
-        };
-        engine.drop(if swapped.is_ok() { &old } else { &fresh })?;
-        swapped
     }
 
     /// The owner's databases on `server`, and the unmarked ones that test runners derived from `twins`.

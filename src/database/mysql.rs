@@ -305,12 +305,16 @@ impl Engine for Mysql {
             self.move_tables(&[(from, to)])?;
             self.define(to, programs)?;
             if mark != self.own_mark {
-                self.run(mark_sql(to, mark))?;
+                self.mark(to, mark)?;
             }
             Ok(())
         });
         self.drop(if moved.is_ok() { from } else { to })?;
         moved
+    }
+
+    fn mark(&mut self, name: &str, mark: &str) -> Result<()> {
+        self.run(mark_sql(name, mark)).map(drop)
     }
 
     fn close(&mut self, name: &str) -> Result<()> {
@@ -383,7 +387,11 @@ impl Engine for Mysql {
         self.create(old, None)?;
         let (wanted, present) = (self.strip(fresh)?, self.strip(name)?);
         let moved = self.move_tables(&[(name, old), (fresh, name)]);
-        self.define(name, if moved.is_ok() { wanted } else { present })?;
+        // A view on a table that has gone cannot be made again, and is no reason to fail.
+        let _ = self.define(if moved.is_ok() { old } else { name }, present);
+        if moved.is_ok() {
+            self.define(name, wanted)?;
+        }
         self.drop(if moved.is_ok() { fresh } else { old })?;
         moved
     }

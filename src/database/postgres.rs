@@ -159,9 +159,12 @@ impl Postgres {
     }
 }
 
+fn mark_sql(name: &str, mark: &str) -> String {
+    format!("COMMENT ON DATABASE {} IS {}", identifier(name), literal(mark))
+}
+
 fn rename_sql(from: &str, to: &str, mark: &str) -> String {
-    let (from, to) = (identifier(from), identifier(to));
-    format!("ALTER DATABASE {from} RENAME TO {to}; COMMENT ON DATABASE {to} IS {}", literal(mark))
+    format!("ALTER DATABASE {} RENAME TO {}; {}", identifier(from), identifier(to), mark_sql(to, mark))
 }
 
 impl Engine for Postgres {
@@ -203,6 +206,10 @@ impl Engine for Postgres {
 
     fn rename(&mut self, from: &str, to: &str, mark: &str) -> Result<()> {
         self.run(&format!("rename a database to {to}"), rename_sql(from, to, mark), QUICK).map(drop)
+    }
+
+    fn mark(&mut self, name: &str, mark: &str) -> Result<()> {
+        self.run(&format!("mark {name}"), mark_sql(name, mark), QUICK).map(drop)
     }
 
     fn close(&mut self, name: &str) -> Result<()> {
