@@ -55,8 +55,8 @@ impl Pool {
         Ok(fs_err::rename(from, self.0.join(format!("{label}-{}", hash::random_id())))?)
     }
 
-    pub fn put_checkout(&self, checkout: &Checkout, commit: &str) -> Result<()> {
-        store::save(&checkout.0.join("tally.json"), &tree::measure(&checkout.tree())?)?;
+    pub fn put_checkout(&self, checkout: &Checkout, commit: &str, tally: Tally) -> Result<()> {
+        store::save(&checkout.0.join("tally.json"), &tally)?;
         fault::point("refill:checked-out");
         self.put(&checkout.0, commit)
     }

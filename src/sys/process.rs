@@ -36,12 +36,12 @@ impl Identity {
 
 /// Every process, with its working folder and its environment.
 pub fn all() -> anyhow::Result<System> {
+    list(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).with_environ(UpdateKind::Always))
+}
+
+fn list(details: ProcessRefreshKind) -> anyhow::Result<System> {
     let mut system = System::new()?;
-    let details = ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_cwd(UpdateKind::Always)
-        .with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details.without_tasks());
     Ok(system)
 }
 
@@ -56,7 +56,7 @@ pub fn group_of(pid: Pid) -> Option<i32> {
 
 /// How many living processes are in the session that `leader` began.
 pub fn session_size(leader: u32) -> usize {
-    let Ok(system) = all() else { return usize::MAX };
+    let Ok(system) = list(ProcessRefreshKind::nothing()) else { return usize::MAX };
     let living = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
     living.filter(|it| it.session_id() == Some(Pid::from_u32(leader))).count()
 }

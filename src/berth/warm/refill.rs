@@ -80,8 +80,9 @@ impl<'a> Stock<'a> {
             if checkouts.spares().len() <= set && self.make_room(usual_size.on_disk())? {
                 let (_task, staged) = (task("checkout"), Checkout(self.staging()));
                 staged.fill(project, commit, self.sparse)?;
-                if self.make_room(tree::measure(&staged.tree())?.on_disk())? {
-                    checkouts.put_checkout(&staged, commit)?;
+                let tally = tree::measure(&staged.tree())?;
+                if self.make_room(tally.on_disk())? {
+                    checkouts.put_checkout(&staged, commit, tally)?;
                 }
             }
         }
@@ -115,7 +116,7 @@ impl<'a> Stock<'a> {
                 && pool::take(&spare, &staged.0)
                 && pool::revive(self.project, &staged, at, commit)
             {
-                checkouts.put_checkout(&staged, commit)?;
+                checkouts.put_checkout(&staged, commit, tree::measure(&staged.tree())?)?;
             }
         }
         for entry in entries {

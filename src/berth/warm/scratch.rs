@@ -35,7 +35,7 @@ pub fn study(project: &Project, choices: &Choices, commit: &str) -> Result<Recip
     let recipe = Recipe::of(project, &choices.settings, &staged.tree(), true)?;
     Memo::new(project, &choices.settings, commit, sparse)?.keep(&recipe);
     tree::remove(&staged.tree().join(".git"))?;
-    pool.put_checkout(&staged, commit)?;
+    pool.put_checkout(&staged, commit, tree::measure(&staged.tree())?)?;
     Ok(recipe)
 }
 
