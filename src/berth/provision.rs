@@ -15,6 +15,7 @@ use crate::project::Project;
 use crate::steps::command::Runner;
 use crate::steps::recipe::{Memo, Recipe};
 use crate::steps::run::{Mode, Particulars, Site};
+use crate::steps::stand_ins::StandIns;
 use crate::sys::{fault, tree};
 use crate::vcs::{checkout, submodule};
 use anyhow::Result;
@@ -91,7 +92,7 @@ pub fn provision(berth: &mut Berth, choices: &Choices, prefetched: Prefetched, p
         has_database: !chosen.twins.list.is_empty() || plan.services.sqlite().next().is_some(),
         twins: &mut chosen.twins,
         databases_are_new,
-        links: &berth.record.made.links,
+        stand_ins: StandIns::new(&project, &worktree, &berth.record.made.links),
         max_size: choices.settings.own.cache.max_size.as_u64(),
         done: berth.record.steps.clone(),
         made: Vec::new(),

@@ -9,4 +9,5 @@ pub mod pool;
 pub mod recipe;
 mod relocate;
 pub mod run;
+pub mod stand_ins;
 pub mod twins;

@@ -6,6 +6,7 @@ use super::changes::{Changes, Snapshot};
 use super::command::Runner;
 use super::recipe::{self, Inputs, Recipe};
 pub use super::relocate::Particulars;
+use super::stand_ins::StandIns;
 use super::twins::Twins;
 use crate::config::Step;
 use crate::project::Project;
@@ -44,8 +45,7 @@ pub struct Site<'a> {
     pub has_database: bool,
     /// Whether the databases are new, so that a template may stand for them.
     pub databases_are_new: bool,
-    /// The folders that the user chose to link to the main checkout.
-    pub links: &'a [PathBuf],
+    pub stand_ins: StandIns<'a>,
     pub max_size: u64,
     /// The keys of the steps that this worktree has been through.
     pub done: BTreeSet<String>,
@@ -79,12 +79,18 @@ pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Res
 impl Site<'_> {
     /// False if a step is still to run, and may not.
     pub fn run_all(&mut self, recipe: &Recipe, keys: &[String]) -> Result<bool> {
+        let ran = self.run_each(recipe, keys);
+        let withdrawn = self.stand_ins.withdraw();
+        ran.and_then(|is_complete| withdrawn.map(|()| is_complete))
+    }
+
+    fn run_each(&mut self, recipe: &Recipe, keys: &[String]) -> Result<bool> {
         let steps = &recipe.config().setup;
         let last_cacheable = steps.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
         let count = if self.mode == Mode::Warming { last_cacheable } else { steps.len() };
         let mut hits = Vec::new();
         for ((step, inputs), key) in steps.iter().zip(&recipe.inputs).zip(keys).take(count) {
-            if let Some(reason) = reason_to_skip(step, self.has_database, self.links)? {
+            if let Some(reason) = reason_to_skip(step, self.has_database, self.stand_ins.links)? {
                 self.notes.push(format!("the step `{}` was skipped: {reason}", step.label()));
             } else if !(step.is_cacheable() && self.done.contains(key)) {
                 match self.consult(step, key)? {
@@ -150,9 +156,11 @@ impl Site<'_> {
     fn build(&mut self, step: &Step, inputs: &Inputs, key: &str, for_cache: bool) -> Result<()> {
         let started_from_known_data = !self.twins.are_unique();
         let (changes, wrote_to_database) = self.execute(step, inputs, for_cache)?;
-        if let Some(changes) = changes {
+        if let Some(mut changes) = changes {
+            let is_whole = self.leave_out_linked(step, &mut changes);
             let built = Built { step, inputs, key, changes: &changes, wrote_to_database };
             if for_cache
+                && is_whole
                 && (started_from_known_data || !wrote_to_database)
                 && let Err(error) = self.capture(&built)
             {
@@ -164,6 +172,21 @@ impl Site<'_> {
         self.done.insert(key.to_owned());
         fault::point("step:done");
         Ok(())
+    }
+
+    /// False if the step wrote to a stand-in, which is about to be thrown away.
+    fn leave_out_linked(&mut self, step: &Step, changes: &mut Changes) -> bool {
+        let mut changed = changes.added.iter().chain(&changes.modified);
+        let Some(link) = changed.find_map(|path| self.stand_ins.link_to(path)) else { return true };
+        self.notes.push(format!(
+            "what the step `{}` wrote to {} was not kept: that is a link to the main checkout's",
+            step.label(),
+            link.display()
+        ));
+        for paths in [&mut changes.added, &mut changes.modified] {
+            paths.retain(|path| self.stand_ins.link_to(path).is_none());
+        }
+        false
     }
 
     fn look_up(&mut self, key: &str) -> Result<Found> {
@@ -185,10 +208,11 @@ impl Site<'_> {
         let activity = inputs.reads_env.then(|| self.twins.activity()).transpose()?;
         self.twins.check_rights()?;
         (self.announce)()?;
-        let before = Snapshot::take(self.worktree, for_cache);
+        self.stand_ins.place()?;
+        let before = Snapshot::take(self.worktree, for_cache || !self.stand_ins.links.is_empty());
         let (label, dir) = (format!("the step `{}`", step.label()), tree::join(self.worktree, &step.dir));
         let (variables, limit) = ((self.variables)(&step.dir), Duration::from_secs(step.timeout));
-        self.runner.run(&label, &step.run, &dir, &variables, limit)?;
+        self.twins.keeping_marks(|| self.runner.run(&label, &step.run, &dir, &variables, limit))?;
         fault::point("step:ran");
         let wrote = activity.is_some() && (step.database || activity != Some(self.twins.activity()?));
         if wrote {

@@ -49,32 +49,31 @@ pub fn spares_of<'a>(
     listed.iter().filter(is_spare).filter(|it| it.mark == Some(cache.mark()))
 }
 
+/// The template of `entry` for each origin, with its server. `None` if it has templates, but one is missing.
+pub fn templates_of<'a>(
+    entry: &Entry,
+    origins: impl Iterator<Item = (String, &'a Server)>,
+    servers: &mut Servers,
+) -> Result<Option<Vec<(Server, Template)>>> {
+    let (mark, mut found) = (Some(Owner::cache(servers.owner.repository.clone()).mark()), Vec::new());
+    for (origin, server) in origins.filter(|_| !entry.templates.is_empty()) {
+        let Some(template) = entry.templates.iter().find(|it| it.origin == origin) else { return Ok(None) };
+        if !servers.on(server)?.list()?.iter().any(|it| it.name == template.name && it.mark == mark) {
+            return Ok(None);
+        }
+        found.push((server.clone(), template.clone()));
+    }
+    Ok(Some(found))
+}
+
 impl Twins {
     fn cache(&self) -> Owner {
         Owner::cache(self.servers.owner.repository.clone())
     }
 
-    /// Whether the servers still have the templates of `entry`.
     pub fn can_use(&mut self, entry: &Entry) -> Result<bool> {
-        if entry.templates.is_empty() {
-            return Ok(true);
-        }
-        let mark = Some(self.cache().mark());
-        for twin in &self.list {
-            let Some(template) = entry.templates.iter().find(|it| it.origin == twin.origin) else {
-                return Ok(false);
-            };
-            if !self
-                .servers
-                .on(&twin.server)?
-                .list()?
-                .iter()
-                .any(|it| it.name == template.name && it.mark == mark)
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let hosts = self.list.iter().map(|twin| (twin.origin.clone(), &twin.server));
+        Ok(templates_of(entry, hosts, &mut self.servers)?.is_some())
     }
 
     pub fn want(&mut self, entry: &Entry) {
@@ -119,6 +118,30 @@ impl Twins {
             twin.holds = Some(twin.wanted.clone());
         }
         Ok(())
+    }
+
+    /// Runs a step. A database that it drops and makes again, as `rails db:reset` does, stays the berth's.
+    pub fn keeping_marks(&mut self, step: impl FnOnce() -> Result<()>) -> Result<()> {
+        let marked = self.are_marked()?;
+        let ran = step();
+        let mark = self.servers.owner.mark();
+        let kept = self.are_marked().and_then(|still_marked| {
+            let states = self.list.iter().zip(marked.into_iter().zip(still_marked));
+            states
+                .filter(|(_, states)| *states == (Some(true), Some(false)))
+                .try_for_each(|(twin, _)| self.servers.on(&twin.server)?.mark(&twin.name, &mark))
+        });
+        ran.and(kept)
+    }
+
+    /// For each database, whether it has the berth's mark. `None` if it does not exist.
+    fn are_marked(&mut self) -> Result<Vec<Option<bool>>> {
+        let owner = self.servers.owner.clone();
+        let is_marked = |twin: &Twin| {
+            let listed = self.servers.on(&twin.server)?.list()?;
+            Ok(listed.iter().find(|it| it.name == twin.name).map(|it| owner.owns(it)))
+        };
+        self.list.iter().map(is_marked).collect()
     }
 
     pub fn activity(&mut self) -> Result<Vec<String>> {

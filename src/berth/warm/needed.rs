@@ -6,11 +6,13 @@ use crate::berth::provision::Choices;
 use crate::berth::sweep;
 use crate::config::Seed;
 use crate::database::url::Server;
+use crate::env::services::Origin;
 use crate::env::sources::Sources;
 use crate::project::Project;
 use crate::steps::cache::{Entry, Template};
 use crate::steps::recipe::Memo;
 use crate::steps::run::reason_to_skip;
+use crate::steps::twins;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -54,17 +56,13 @@ impl Needed {
                 needed.is_complete = false;
                 continue;
             };
-            let mut templates = Vec::new();
-            for (origin, template) in plan.services.origins.iter().filter_map(|origin| {
-                Some((origin, entry.templates.iter().find(|it| it.origin == origin.id())?))
-            }) {
-                if servers.on(&origin.host)?.list()?.iter().any(|it| it.name == template.name) {
-                    templates.push((origin.host.clone(), template.clone()));
-                }
-            }
-            needed.is_complete &= templates.len() == entry.templates.len();
-            if !templates.is_empty() {
-                needed.templates = templates;
+            // A server that was out of reach for the step has no template, and is not asked now.
+            let is_held = |origin: &&Origin| entry.templates.iter().any(|it| it.origin == origin.id());
+            let hosts = plan.services.origins.iter().filter(is_held).map(|it| (it.id(), &it.host));
+            match twins::templates_of(&entry, hosts, &mut servers)? {
+                Some(templates) if templates.is_empty() => {}
+                Some(templates) => needed.templates = templates,
+                None => needed.is_complete = false,
             }
             needed.entries.push(entry);
         }

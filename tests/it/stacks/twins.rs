@@ -54,3 +54,22 @@ fn a_role_without_createdb_is_told_the_statement_that_cures_it() {
     world.pg().psql("postgres", "postgres").args(["-c", cure]).ok();
     world.create("a");
 }
+
+#[test]
+fn a_twin_that_a_step_drops_and_makes_again_still_goes_with_the_berth() {
+    let world = World::new().with_postgres();
+    let remake = r#"name=${DATABASE_URL##*/}
+        psql "${DATABASE_URL%/*}/postgres" -c "DROP DATABASE $name" -c "CREATE DATABASE $name"
+        psql "$DATABASE_URL" -c "CREATE TABLE notes ()""#;
+    let failing = format!("{remake}; false");
+    world.configure(&format!("[[setup]]\nrun = {failing:?}\ndatabase = true"));
+    world.create_hook("a").run().refused(&["exited with status 1"]);
+    world.audit();
+
+    world.configure(&format!("[[setup]]\nrun = {remake:?}\ndatabase = true"));
+    for worktree in ["built", "cached"].map(|name| world.create(name)) {
+        assert_eq!(world.pg().sql(&world.database(&worktree), "SELECT count(*) FROM notes"), "0");
+        world.remove(&worktree);
+    }
+    world.audit();
+}
