@@ -16,7 +16,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-const BUILD_ENDINGS: [&str; 7] = [
+const BUILD_ENDINGS: [&str; 8] = [
     ".tsbuildinfo",
     ".pyc",
     "next-env.d.ts",
@@ -24,6 +24,7 @@ const BUILD_ENDINGS: [&str; 7] = [
     ".coverage",
     ".egg-info",
     "tmp/local_secret.txt",
+    "tmp/development_secret.txt",
 ];
 
 #[derive(Serialize, Deserialize, Default, Clone)]
@@ -87,6 +88,11 @@ fn is_build_folder(path: &Path) -> bool {
         && !tree::exists(&path.join(".git"))
 }
 
+/// Rails fills these afresh on each test run, one for each parallel worker.
+fn is_test_database(path: &Path) -> bool {
+    crate::pattern!(r"(^|/)(db|storage)/test\.sqlite3([-_]\d+)?$").is_match(&path.to_string_lossy())
+}
+
 impl Made {
     /// Whether `path` is known, by its name or its place, to be nobody's work.
     fn is_disposable(&self, path: &Path, change: Change) -> bool {
@@ -94,6 +100,7 @@ impl Made {
         let database = sqlite::owner_of_journal(path).unwrap_or(path);
         let is_built = ignores::is_dependency_folder(name)
             || ignores::is_noise(path)
+            || is_test_database(database)
             || BUILD_ENDINGS.iter().any(|it| text.ends_with(it));
         change == Change::Ignored && is_built || change != Change::Edited && self.sqlite.contains(database)
     }
