@@ -103,13 +103,21 @@ impl Mysql {
         let limit = if sql.starts_with("SHOW") { QUICK } else { SLOW };
         let rows =
             self.runtime.wait(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut self.connection));
-        rows.map_err(|error| match runtime::cause(&error).contains("denied") {
-            true => problem(
-                format!("{} refused: {}", self.server, runtime::cause(&error)),
-                format!("as root, run: GRANT ALL ON `%`.* TO {}", self.account()),
-            ),
-            false => runtime::failure(&self.server, &action, &error),
+        rows.map_err(|error| {
+            let cause = runtime::cause(&error);
+            let cure = if cause.contains("log_bin_trust_function_creators") {
+                "SET GLOBAL log_bin_trust_function_creators = 1".to_owned()
+            } else if cause.contains("denied") {
+                format!("GRANT ALL ON `%`.* TO {}", self.account())
+            } else {
+                return runtime::failure(&self.server, &action, &error);
+            };
+            self.refusal(&cause, &cure)
         })
+    }
+
+    fn refusal(&self, cause: &str, cure: &str) -> anyhow::Error {
+        problem(format!("{} refused: {cause}", self.server), format!("as root, run: {cure}"))
     }
 
     /// The account that the login matched, as `GRANT` takes it.
@@ -163,6 +171,15 @@ impl Mysql {
                     "EVENT" => (text(&row, 3)?, text(&row, 1)?),
                     _ => (text(&row, 2)?, text(&row, 1)?),
                 };
+                // A routine's text is shown only to its definer, and to who may read all of them.
+                if definition.is_empty() {
+                    let is_mariadb = self.value("SELECT VERSION()".to_owned())?.contains("MariaDB");
+                    let right = if is_mariadb { "SELECT ON mysql.proc" } else { "SHOW_ROUTINE ON *.*" };
+                    let cure = format!("GRANT {right} TO {}", self.account());
+                    return Err(
+                        self.refusal(&format!("the text of {} is hidden", member(name, &program)), &cure)
+                    );
+                }
                 // Only a superuser may name another definer.
                 let definition = crate::pattern!(r"DEFINER=`[^`]*`@`[^`]*` ").replace(&definition, "");
                 let definition = definition.replace(&format!("{}.", identifier(name)), "");

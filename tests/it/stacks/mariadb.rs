@@ -221,7 +221,24 @@ fn missing_rights_name_the_grant_that_cures_them() {
     assert!(!refused.stderr.contains(PASSWORD));
     world.audit();
     assert!(world.treeberth(&["doctor"]).run().stdout.contains("GRANT ALL"));
-    let grant = refused.stderr.lines().find_map(|line| line.split_once("run: ")).unwrap().1;
-    mariadb.sql("mysql", grant);
+    mariadb.sql("mysql", cure_in(&refused.stderr));
     world.create("a");
+}
+
+#[test]
+fn a_routine_that_the_role_cannot_read_names_the_grant_that_shows_it() {
+    let (mariadb, world) = (MariaDb::new(), World::new());
+    let grants = ["shop%", "tb%"].map(|names| format!("GRANT ALL ON `{names}`.* TO plain@localhost;"));
+    mariadb.sql("shop_dev", &(grants.concat() + SCHEMA));
+    world.write(".env", &mariadb.url("plain"));
+    world.configure("database.from = 'main'");
+    let refused = world.create_hook("a").run();
+    refused.refused(&["`twice` is hidden"]);
+    assert_eq!(mariadb.databases(), ["shop_dev"]);
+    mariadb.sql("mysql", cure_in(&refused.stderr));
+    mariadb.assert_whole(&world.database(&world.create("a")));
+}
+
+fn cure_in(message: &str) -> &str {
+    message.lines().find_map(|line| line.split_once("run: ")).unwrap().1
 }
