@@ -260,7 +260,11 @@ impl Engine for Postgres {
             FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid \
             WHERE c.oid >= 16384 AND relkind = 'r' AND attnum > 0 AND typcategory IN ('S', 'U', 'A') GROUP BY c.oid";
         for table in inside.texts("list tables", columns.to_owned())? {
-            let sql = format!("SELECT 'found' FROM ({table}) AS cells WHERE {} LIMIT 1", tests.join(" OR "));
+            // Without the offset, the planner would build each row's text once for every test.
+            let sql = format!(
+                "SELECT 'found' FROM ({table} OFFSET 0) AS cells WHERE {} LIMIT 1",
+                tests.join(" OR ")
+            );
             if !inside.texts("read a table", sql)?.is_empty() {
                 return Ok(true);
             }
