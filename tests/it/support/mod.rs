@@ -10,6 +10,8 @@ pub use run::{Cmd, Run};
 pub use world::World;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub fn read(path: impl AsRef<Path>) -> String {
@@ -41,7 +43,9 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// A port for a test's own server, apart from treeberth's range and the ephemeral one.
 pub fn free_port() -> u16 {
-    let mut candidates = std::iter::repeat_with(|| fastrand::u16(10000..20000));
+    // In turn, since a port that another test has been given looks free until its server is up.
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(..10000).into());
+    let mut candidates = std::iter::repeat_with(|| 10000 + NEXT.fetch_add(1, Relaxed) % 10000);
     candidates.find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
