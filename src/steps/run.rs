@@ -208,7 +208,7 @@ impl Site<'_> {
         let activity = inputs.reads_env.then(|| self.twins.activity()).transpose()?;
         self.twins.check_rights()?;
         (self.announce)()?;
-        self.stand_ins.place()?;
+        self.stand_ins.place(&self.staging)?;
         let before = Snapshot::take(self.worktree, for_cache || !self.stand_ins.links.is_empty());
         let (label, dir) = (format!("the step `{}`", step.label()), tree::join(self.worktree, &step.dir));
         let (variables, limit) = ((self.variables)(&step.dir), Duration::from_secs(step.timeout));

@@ -1,7 +1,7 @@
 //! While steps run, copies stand in for the links to the main checkout, so that none writes through one.
 
 use crate::project::Project;
-use crate::sys::{problem, progress, tree};
+use crate::sys::{hash, problem, progress, store, tree};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -19,23 +19,26 @@ impl<'a> StandIns<'a> {
         Self { project, worktree, links, placed: 0 }
     }
 
-    pub fn place(&mut self) -> Result<()> {
+    pub fn place(&mut self, staging: &Path) -> Result<()> {
         for link in &self.links[self.placed..] {
             let _task = progress::task(format!("copying {} for the steps", link.display()));
             let (source, place) =
                 (tree::resolve(&self.project.main.join(link)), tree::join(self.worktree, link));
-            self.placed += 1;
-            tree::remove(&place)?;
+            let copy = staging.join(hash::random_id());
+            store::make_private_dir(staging)?;
             // A linked `.claude` holds the worktrees themselves.
             let is_wanted = |path: &Path, _: &_| {
                 Ok(path == source || path != self.worktree && !path.join(".git").is_file())
             };
-            tree::copy_where(&source, &place, is_wanted).map_err(|error| {
+            tree::copy_where(&source, &copy, is_wanted).map_err(|error| {
                 problem(
                     format!("cannot copy {}, which steps may not write to: {error:#}", source.display()),
                     "make it readable and free some space, or take it out of `worktree.symlinkDirectories`",
                 )
             })?;
+            self.placed += 1;
+            tree::remove(&place)?;
+            tree::relocate(&copy, &place, &place.with_file_name(".treeberth-partial"))?;
         }
         Ok(())
     }
