@@ -47,8 +47,10 @@ def run(world: World) -> None:
 def _time_overviews(world: World, hook: Hook) -> None:
     names = [fresh_name() for _ in range(BUSY)]
     contested = "src/contested.ts"
+    paths = []
     for index, name in enumerate(names):
         path = Path(hook.cli("new", name).run())
+        paths.append(path)
         *committed, edited = (generate.source_path(index * 4 + step) for step in range(4))
         text = f"export const author = '{name}';\n"
         # The first two worktrees collide, so that there is an answer to get right.
@@ -58,21 +60,30 @@ def _time_overviews(world: World, hook: Hook) -> None:
             world.run(path, "git", "commit", "-m", f"Change {file}")
         generate.write(path, {edited: text})
 
-    ls: list[float] = []
-    conflicts: list[float] = []
-    for _ in range(world.options.rounds):
+    def time_ls() -> float:
         world.settle()
         listing = hook.cli("ls").time()
         expect(all(name in listing.stdout for name in names), f"ls misses some:\n{listing.stdout}")
-        ls.append(listing.ms)
+        return listing.ms
+
+    ls: list[float] = []
+    conflicts: list[float] = []
+    for _ in range(world.options.rounds):
+        ls.append(time_ls())
         world.settle()
         answer = replace(hook.cli("conflicts", "--json"), status=1).time()
         found = [(set(pair["worktrees"]), pair["files"]) for pair in json.loads(answer.stdout)]
         expect(found == [(set(names[:2]), [contested])], f"conflicts found {found}")
         conflicts.append(answer.ms)
 
+    # Git reads every file whole while the index dates from the second of the checkout, as many do here.
+    for path in paths:
+        world.run(path, "git", "status")
+    refreshed = [time_ls() for _ in range(world.options.rounds)]
+
     targets = report.Targets()
     targets.under(f"`ls`, {BUSY} worktrees with work", ls, 300)
+    targets.under("`ls`, once `git status` has run in each", refreshed, 300)
     targets.under(f"`conflicts`, {BUSY} worktrees with work", conflicts, 2_000)
     targets.notes.append("Each has 2,000 tracked files, commits and an uncommitted edit.")
     targets.print()
