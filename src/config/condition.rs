@@ -4,7 +4,7 @@ use super::Names;
 use super::imports::Imports;
 use crate::sys::{problem, store};
 use anyhow::Result;
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -73,29 +73,43 @@ impl Condition {
                 .binary_search(file)
                 .is_ok()
         };
-        let mut queue: VecDeque<PathBuf> = files.filter(is_present).collect();
+        let mut present = files.filter(is_present).peekable();
+        match (present.peek(), &self.contains) {
+            (None, _) => Ok(None),
+            (Some(_), None) => Ok(Some(String::new())),
+            (Some(_), Some(pattern)) => self.search(&compile(pattern)?, present.collect(), root),
+        }
+    }
+
+    /// Looks for `pattern` in `files`, and then in what they import.
+    fn search(&self, pattern: &Regex, mut files: VecDeque<PathBuf>, root: &Path) -> Result<Option<String>> {
+        let ignored = self.ignoring.as_deref().map(compile).transpose()?;
+        let import = self.follow.as_ref().map(|imports| compile(&imports.pattern)).transpose()?;
         let mut seen = Vec::new();
-        while let Some(file) = queue.pop_front() {
-            if seen.contains(&file) || seen.len() == MOST_FILES {
+        while let Some(file) = files.pop_front().filter(|_| seen.len() < MOST_FILES) {
+            if seen.contains(&file) {
                 continue;
             }
-            let Some(pattern) = &self.contains else { return Ok(Some(String::new())) };
             let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
             let mut text = String::from_utf8_lossy(&bytes).into_owned();
-            if let Some(ignored) = &self.ignoring {
-                text = compile(ignored)?.replace_all(&text, "").into_owned();
+            if let Some(ignored) = &ignored {
+                text = ignored.replace_all(&text, "").into_owned();
             }
-            if let Some(found) = compile(pattern)?.captures(&text) {
-                let group = found.iter().skip(1).flatten().next();
-                return Ok(Some(group.map_or("", |group| group.as_str()).to_owned()));
+            if let Some(found) = pattern.captures(&text) {
+                return Ok(Some(first_group(&found).unwrap_or_default().to_owned()));
             }
-            if let Some(imports) = &self.follow {
-                queue.extend(imports.find(&compile(&imports.pattern)?, &text, &file, root));
+            if let Some((imports, import)) = self.follow.as_ref().zip(import.as_ref()) {
+                let modules = import.captures_iter(&text).filter_map(|found| first_group(&found));
+                files.extend(imports.locate(modules, &file, root));
                 seen.push(file);
             }
         }
         Ok(None)
     }
+}
+
+fn first_group<'a>(found: &Captures<'a>) -> Option<&'a str> {
+    found.iter().skip(1).flatten().next().map(|group| group.as_str())
 }
 
 fn unbrace(name: &str) -> Vec<String> {

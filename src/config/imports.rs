@@ -1,7 +1,6 @@
 //! The project's own files that a source file imports, as a profile describes that for its language.
 
 use crate::sys::tree;
-use regex_lite::Regex;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
@@ -16,7 +15,12 @@ pub struct Imports {
 
 impl Imports {
     /// Each module is looked for beside `file`, then in the folders above it, within `root`.
-    pub fn find(&self, pattern: &Regex, text: &str, file: &Path, root: &Path) -> Vec<PathBuf> {
+    pub fn locate<'a>(
+        &self,
+        modules: impl Iterator<Item = &'a str>,
+        file: &Path,
+        root: &Path,
+    ) -> Vec<PathBuf> {
         let (file, root) = (tree::resolve(file), tree::resolve(root));
         let locate = |name: &str| {
             let name = if name.contains('/') { name.to_owned() } else { name.replace('.', "/") };
@@ -27,9 +31,6 @@ impl Imports {
                 folders.flat_map(|folder| names().map(|name| folder.join(name))).find(|it| it.is_file())?;
             Some(tree::resolve(&found)).filter(|it| it.starts_with(&root))
         };
-        pattern
-            .captures_iter(text)
-            .filter_map(|found| locate(found.iter().skip(1).flatten().next()?.as_str()))
-            .collect()
+        modules.filter_map(locate).collect()
     }
 }
