@@ -108,9 +108,10 @@ pub fn forget_pulls(project: &Project) -> Result<()> {
         let Some(_lock) = Berth::try_lock(project, &format!("pr-{number}"))? else { continue };
         let berths = Berth::all(project).into_iter().map(|berth| berth.map(|it| it.record.trust));
         let removed = trash::Entry::all(project).into_iter().map(|entry| entry.map(|it| it.trust));
-        if berths.chain(removed).all(|trust| trust.is_ok_and(|it| it == Trust::Own)) {
-            pull::forget_unless_built_on(&project.git(), &number)?;
+        if !berths.chain(removed).all(|trust| trust.is_ok_and(|it| it == Trust::Own)) {
+            break;
         }
+        pull::forget_unless_built_on(&project.git(), &number)?;
     }
     Ok(())
 }

@@ -134,7 +134,9 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
             if saved.source.is_some_and(|copy| listed.iter().all(|it| it.name != copy)) {
                 return Err(copy_is_gone());
             }
-            mark_if_remade_by_tests(berth, saved, servers)?;
+            if listed.iter().any(|it| it.name == saved.name && it.mark.is_none()) {
+                mark_if_remade_by_tests(berth, saved, servers)?;
+            }
         }
         replace_files_then(berth, &saved_files, || replace::all(servers, &saved_databases))
     })
@@ -166,11 +168,9 @@ fn copy_is_gone() -> anyhow::Error {
 /// Test runners drop and recreate their database. It is still the berth's, but has lost its mark.
 fn mark_if_remade_by_tests(berth: &Berth, database: &Replacement<'_>, servers: &mut Servers) -> Result<()> {
     let twins: Vec<String> = berth.record.sql_databases().map(|it| it.name.clone()).collect();
-    let is_ours = servers.owned(database.server, &twins)?.iter().any(|name| name == database.name);
-    let mark = servers.owner.mark();
-    let engine = servers.on(database.server)?;
-    if is_ours && engine.list()?.iter().any(|it| it.name == database.name && it.mark.is_none()) {
-        engine.mark(database.name, &mark)?;
+    if servers.owned(database.server, &twins)?.iter().any(|name| name == database.name) {
+        let mark = servers.owner.mark();
+        servers.on(database.server)?.mark(database.name, &mark)?;
     }
     Ok(())
 }
