@@ -14,7 +14,6 @@ use anyhow::Result;
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::Duration;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// What a worktree of the main checkout's files would be given.
 pub struct Forecast {
@@ -88,15 +87,8 @@ pub fn database_sizes(berths: &[Berth]) -> BTreeMap<String, u64> {
 
 /// Whether a client is in the berth. A person's `treeberth dev` is a visitor too, but no agent.
 pub fn has_agent(berth: &Berth) -> bool {
-    let is_preview = |pid: Pid| {
-        System::new().is_ok_and(|mut system| {
-            let basics = ProcessRefreshKind::nothing().without_tasks();
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, basics);
-            system.process(pid).is_some_and(|it| it.name() == env!("CARGO_PKG_NAME"))
-        })
-    };
     let mut visitors = berth.record.visitors.iter();
-    berth.record.stopped.is_none() && visitors.any(|it| it.is_alive() && !is_preview(Pid::from_u32(it.pid)))
+    berth.record.stopped.is_none() && visitors.any(|it| it.is_alive() && !it.runs(env!("CARGO_PKG_NAME")))
 }
 
 /// `a, b`, or `none`.

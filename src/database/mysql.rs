@@ -403,13 +403,13 @@ impl Engine for Mysql {
     fn swap(&mut self, name: &str, fresh: &str, old: &str, _: &str) -> Result<()> {
         self.create(old, None)?;
         let (wanted, present) = (self.strip(fresh)?, self.strip(name)?);
-        let moved = self.move_tables(&[(name, old), (fresh, name)]);
         // A view on a table that has gone cannot be made again, and is no reason to fail.
-        let _ = self.define(if moved.is_ok() { old } else { name }, present);
-        if moved.is_ok() {
-            self.define(name, wanted)?;
+        if let Err(error) = self.move_tables(&[(name, old), (fresh, name)]) {
+            let _ = self.define(name, present);
+            return self.drop(old).and(Err(error));
         }
-        self.drop(if moved.is_ok() { fresh } else { old })?;
-        moved
+        let _ = self.define(old, present);
+        self.define(name, wanted)?;
+        self.drop(fresh)
     }
 }

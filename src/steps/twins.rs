@@ -49,13 +49,17 @@ pub fn spares_of<'a>(
     listed.iter().filter(is_spare).filter(|it| it.mark == Some(cache.mark()))
 }
 
+fn cache_of(servers: &Servers) -> Owner {
+    Owner::cache(servers.owner.repository.clone())
+}
+
 /// The template of `entry` for each origin, with its server. `None` if it has templates, but one is missing.
 pub fn templates_of<'a>(
     entry: &Entry,
     origins: impl Iterator<Item = (String, &'a Server)>,
     servers: &mut Servers,
 ) -> Result<Option<Vec<(Server, Template)>>> {
-    let (mark, mut found) = (Some(Owner::cache(servers.owner.repository.clone()).mark()), Vec::new());
+    let (mark, mut found) = (Some(cache_of(servers).mark()), Vec::new());
     for (origin, server) in origins.filter(|_| !entry.templates.is_empty()) {
         let Some(template) = entry.templates.iter().find(|it| it.origin == origin) else { return Ok(None) };
         if !servers.on(server)?.list()?.iter().any(|it| it.name == template.name && it.mark == mark) {
@@ -67,10 +71,6 @@ pub fn templates_of<'a>(
 }
 
 impl Twins {
-    fn cache(&self) -> Owner {
-        Owner::cache(self.servers.owner.repository.clone())
-    }
-
     pub fn can_use(&mut self, entry: &Entry) -> Result<bool> {
         let hosts = self.list.iter().map(|twin| (twin.origin.clone(), &twin.server));
         Ok(templates_of(entry, hosts, &mut self.servers)?.is_some())
@@ -93,7 +93,7 @@ impl Twins {
 
     /// Makes each database hold what is wanted.
     pub fn settle(&mut self) -> Result<()> {
-        let (owner, cache) = (self.servers.owner.clone(), self.cache());
+        let (owner, cache) = (self.servers.owner.clone(), cache_of(&self.servers));
         for twin in self.list.iter_mut().filter(|twin| twin.holds.as_ref() != Some(&twin.wanted)) {
             let source = match &twin.wanted {
                 Contents::Template(name) | Contents::Main(name) => Some(name.as_str()),
@@ -169,7 +169,7 @@ impl Twins {
 
     /// Copies the databases for `entry`. The copies stay the berth's until [`Self::hand_over`].
     pub fn copy_for(&mut self, entry: &mut Entry) -> Result<Vec<String>> {
-        let (prefix, mut copies) = (self.cache().prefix(), Vec::new());
+        let (prefix, mut copies) = (cache_of(&self.servers).prefix(), Vec::new());
         for (index, twin) in self.list.iter().enumerate() {
             let copy = self.servers.make(&twin.server, Some(&twin.name))?;
             let engine = self.servers.on(&twin.server)?;
@@ -184,7 +184,7 @@ impl Twins {
 
     /// Gives `copies` to the cache, once `entry` is published: the sweep drops templates without one.
     pub fn hand_over(&mut self, project: &Project, entry: &Entry, copies: &[String]) -> Result<()> {
-        let mark = self.cache().mark();
+        let mark = cache_of(&self.servers).mark();
         for ((twin, template), copy) in self.list.iter_mut().zip(&entry.templates).zip(copies) {
             store::save(&servers_folder(project).join(twin.server.id()), &twin.server)?;
             self.servers.on(&twin.server)?.rename(copy, &template.name, &mark)?;

@@ -1,7 +1,7 @@
 //! Other processes: who they are, and whether they still live.
 
 use serde::{Deserialize, Serialize};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 /// A process id with its start time, since ids are used again.
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq)]
@@ -13,11 +13,11 @@ pub struct Identity {
 impl Identity {
     /// `None` if no such process is running.
     pub fn of(pid: u32) -> Option<Self> {
-        let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
-        let basics = ProcessRefreshKind::nothing().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, basics);
-        let process = system.process(id).filter(|it| it.status() != ProcessStatus::Zombie)?;
-        Some(Self { pid, started: process.start_time() })
+        read(pid, |process| Self { pid, started: process.start_time() })
+    }
+
+    pub fn runs(self, program: &str) -> bool {
+        read(self.pid, |process| process.name() == program).unwrap_or(false)
     }
 
     pub fn is_alive(self) -> bool {
@@ -32,6 +32,14 @@ impl Identity {
             let _ = rustix::process::kill_process(pid, signal);
         }
     }
+}
+
+/// Something about one living process.
+fn read<T>(pid: u32, take: impl FnOnce(&Process) -> T) -> Option<T> {
+    let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
+    let basics = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, basics);
+    system.process(id).filter(|it| it.status() != ProcessStatus::Zombie).map(take)
 }
 
 /// Every process, with its working folder and its environment.
