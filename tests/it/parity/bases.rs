@@ -14,7 +14,7 @@ fn the_default_branch_is_fetched_only_when_the_last_fetch_is_old() {
     let worktree = world.create("old");
     assert_eq!(world.head(&worktree), theirs);
     assert!(worktree.join("theirs").exists());
-    world.assert_clean(&worktree);
+    world.assert_unchanged(&worktree);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn from_inside_a_worktree_the_new_one_is_a_sibling_and_head_is_that_worktrees() 
         world.hook("WorktreeCreate", json!({ "name": "second", "cwd": first.join("deep") })).run().path();
     assert_eq!(second, first.with_file_name("second"));
     assert_eq!(world.head(&second), world.head(&first));
-    world.assert_clean(&second);
+    world.assert_unchanged(&second);
 }
 
 #[test]

@@ -85,11 +85,6 @@ impl World {
         self.sh(checkout, "git branch --show-current")
     }
 
-    #[track_caller]
-    pub(super) fn assert_clean(&self, checkout: &Path) {
-        assert_eq!(self.sh(checkout, "git status --porcelain"), "");
-    }
-
     /// Someone else runs `script` on the default branch and pushes the result to `target`. Gives the commit.
     #[track_caller]
     pub(super) fn push_from_elsewhere(&self, target: &str, script: &str) -> String {

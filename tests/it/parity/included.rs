@@ -43,7 +43,7 @@ fn files_that_match_and_are_ignored_are_copied() {
         world.write(".worktreeinclude", patterns);
         let worktree = world.create(&format!("w{number}"));
         assert_eq!(files_in(&worktree)[2..], *expected, "{patterns:?}");
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
     }
 }
 

@@ -20,7 +20,7 @@ fn files_arrive_as_content_wherever_lfs_was_installed() {
         assert_eq!(read(worktree.join("logo.bin")), "picture\n");
         assert_eq!(files_in(&worktree), [".gitattributes", ".gitignore", "README.md", "logo.bin"]);
         world.sh(&worktree, "touch logo.bin");
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
         world.remove(&worktree);
         assert!(!world.is_in_trash("x"));
         world.audit();
@@ -58,5 +58,5 @@ fn where_lfs_is_not_set_up_pointers_stay_so_that_nothing_looks_edited() {
     world.in_main("git lfs uninstall --local");
     let worktree = world.create("x");
     world.sh(&worktree, "touch logo.bin");
-    world.assert_clean(&worktree);
+    world.assert_unchanged(&worktree);
 }

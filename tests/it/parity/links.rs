@@ -25,7 +25,7 @@ fn no_step_writes_through_a_link_and_removal_leaves_its_target() {
         assert_eq!(names_in(worktree.parent().unwrap()), ["x"]);
         assert!(!worktree.join("absent").is_symlink());
         assert!(world.briefing(&worktree).contains("`install` was skipped"));
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
 
         world.treeberth(&["setup"]).dir(&worktree).ok();
         world.remove(&worktree);

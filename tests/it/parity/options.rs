@@ -15,7 +15,7 @@ fn base_takes_any_name_for_a_commit() {
         let worktree = world.treeberth(&["new", &format!("w{number}"), "--base", base]).run().path();
         assert_eq!(world.head(&worktree), first);
         assert!(!worktree.join("later").exists());
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
     }
     world.treeberth(&["new", "w0", "--base", "v1"]).ok();
     world.treeberth(&["new", "w0", "--base", "main"]).run().refused(&["with other options"]);
@@ -95,8 +95,8 @@ fn path_may_be_anywhere() {
         assert_eq!(&world.treeberth(&["new", "x", "--path"]).args([place]).run().path(), place);
         assert_eq!(read(place.join("node_modules/installed")), "one");
         assert_eq!(Path::new(&world.env(place)["TREEBERTH_PATH"]), place);
-        world.assert_clean(place);
-        world.assert_clean(&world.main);
+        world.assert_unchanged(place);
+        world.assert_unchanged(&world.main);
 
         write(place.join("work"), "mine");
         world.remove(place);

@@ -29,7 +29,7 @@ fn everyday_commands_work_in_every_format() {
         assert_eq!(world.in_main("git worktree prune -v 2>&1; git worktree repair 2>&1"), "");
         assert!(world.in_main("! git checkout worktree-x 2>&1").contains("already"));
         assert!(world.sh(&worktree, "git reflog --format=%H").contains(&base));
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
 
         world.sh(
             &worktree,

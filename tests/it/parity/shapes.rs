@@ -43,7 +43,7 @@ fn every_shape_of_repository_gets_worktrees_beside_each_other() {
             assert_eq!(next, first.with_file_name(name));
             assert_eq!(files_in(&next), [".env", ".gitignore", "README.md", "app/page"]);
             assert!(read(next.join(".env")).contains("GREETING=hello"));
-            world.assert_clean(&next);
+            world.assert_unchanged(&next);
             world.remove(&next);
         }
         world.remove(&first);
@@ -60,7 +60,7 @@ fn a_bare_repository_needs_no_other_worktree() {
     world.main = world.root.join("origin.git");
     let worktree = world.create("x");
     assert_eq!(world.head(&worktree), head);
-    world.assert_clean(&worktree);
+    world.assert_unchanged(&worktree);
     world.remove(&worktree);
     assert!(!worktree.exists() && world.ls().is_empty());
 }

@@ -18,7 +18,7 @@ fn only_the_listed_folders_are_checked_out_and_git_can_widen_them() {
         let worktree = world.create_by(way, "x");
         assert_eq!(files_in(&worktree), [".gitignore", "README.md", "apps/web shop/page"]);
         assert_eq!(world.sh(&worktree, "git sparse-checkout list"), "apps/web shop");
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
         assert_eq!(world.in_main("git config core.sparseCheckout || echo whole"), "whole");
 
         world.sh(&worktree, "git sparse-checkout add docs; test -f docs/guide");

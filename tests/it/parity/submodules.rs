@@ -28,7 +28,7 @@ fn nested_submodules_come_from_the_main_checkout_and_go_with_the_worktree() {
         let settings = read(world.main.join(".git/config"));
         let worktree = world.create_by(way, "x");
         assert_eq!(read(worktree.join("vendor/my lib/inner/file")), "inner\n");
-        world.assert_clean(&worktree);
+        world.assert_unchanged(&worktree);
         for asked in [
             "git submodule status --recursive | cut -c1-41",
             "git submodule -q foreach --recursive git remote -v",
@@ -38,7 +38,7 @@ fn nested_submodules_come_from_the_main_checkout_and_go_with_the_worktree() {
         world.remove(&worktree);
         assert!(!world.is_in_trash("x"));
         world.audit();
-        world.assert_clean(&world.main);
+        world.assert_unchanged(&world.main);
         assert_eq!(read(world.main.join(".git/config")), settings);
     }
 }
@@ -53,7 +53,7 @@ fn what_the_main_checkout_lacks_is_fetched() {
         world.in_main("git submodule -q deinit -f --all; rm -rf .git/modules");
         for worktree in [lacks_commit, world.create("y")] {
             assert_eq!(world.sh(&worktree, "cd 'vendor/my lib'; cat file inner/file"), "newer\ninner");
-            world.assert_clean(&worktree);
+            world.assert_unchanged(&worktree);
         }
     }
 }
@@ -86,7 +86,7 @@ fn a_pull_requests_submodule_is_fetched_only_by_setup() {
     world.push_from_elsewhere("refs/pull/1/head", MOVE_LIB_ON);
     let worktree = world.create("pr-1");
     assert!(world.briefing(&worktree).contains("it needs a fetch"));
-    world.assert_clean(&worktree);
+    world.assert_unchanged(&worktree);
     world.treeberth(&["setup"]).dir(&worktree).ok();
     assert_eq!(read(worktree.join("vendor/my lib/file")), "newer\n");
 }

@@ -48,9 +48,14 @@ impl World {
         Dev { child: command.spawn().unwrap(), log }
     }
 
-    pub fn ports_of(&self, worktree: &Path) -> BTreeMap<String, u16> {
+    /// One field of a worktree's row in `ls --json`.
+    fn listed<T: serde::de::DeserializeOwned>(&self, worktree: &Path, field: &str) -> T {
         let berth = self.ls().into_iter().find(|berth| berth["path"].as_str() == worktree.to_str());
-        serde_json::from_value(berth.unwrap()["ports"].clone()).unwrap()
+        serde_json::from_value(berth.unwrap()[field].clone()).unwrap()
+    }
+
+    pub fn ports_of(&self, worktree: &Path) -> BTreeMap<String, u16> {
+        self.listed(worktree, "ports")
     }
 
     /// Warms the cache, and makes worktrees for which no step has to run.
@@ -79,11 +84,6 @@ impl World {
             JSON.stringify(require('dotenv-expand').expand({ parsed, processEnv: {} }).parsed)";
         let node = self.command("node").args(["-p", script]).args([file.as_ref()]);
         serde_json::from_str(&node.dir(tools().join("node")).ok()).unwrap()
-    }
-
-    #[track_caller]
-    pub fn assert_unchanged(&self, checkout: &Path) {
-        assert_eq!(self.sh(checkout, "git status --porcelain"), "", "in {}", checkout.display());
     }
 
     /// The settings in effect.
@@ -119,7 +119,6 @@ impl World {
 
     /// The databases on the server that a worktree has, the main one first.
     pub fn twins(&self, worktree: &Path) -> Vec<String> {
-        let berth = self.ls().into_iter().find(|berth| berth["path"].as_str() == worktree.to_str());
-        serde_json::from_value(berth.unwrap()["databases"].clone()).unwrap()
+        self.listed(worktree, "databases")
     }
 }

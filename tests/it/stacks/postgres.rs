@@ -1,6 +1,7 @@
 //! Every way in which env files name a Postgres database.
 
 use crate::support::{Postgres, World, read};
+use std::path::Path;
 
 /// Each form changes in the name alone, and `connect` reaches the twin from the file and from the shell.
 fn assert_isolated(forms: &[(&str, &str)]) {
@@ -23,6 +24,14 @@ fn assert_isolated(forms: &[(&str, &str)]) {
         world.remove(&worktree);
     }
     world.audit();
+}
+
+#[track_caller]
+fn assert_url_names_its_twin(world: &World, worktree: &Path) {
+    assert_eq!(
+        world.dotenv(worktree.join(".env"))["DATABASE_URL"],
+        world.pg().url(&world.twins(worktree)[0])
+    );
 }
 
 #[test]
@@ -76,22 +85,14 @@ fn each_split_form_gets_a_twin() {
 fn a_url_without_a_name_gains_one() {
     let world = World::new().with_postgres();
     world.write_env(".env", "DATABASE_URL=postgres://<login>\n");
-    let worktree = world.create("a");
-    assert_eq!(
-        world.dotenv(worktree.join(".env"))["DATABASE_URL"],
-        world.pg().url(&world.twins(&worktree)[0])
-    );
+    assert_url_names_its_twin(&world, &world.create("a"));
 }
 
 #[test]
 fn a_base_url_that_others_build_on_leaves_them_whole() {
     let world = World::new().with_postgres();
     world.write_env(".env", "SERVER=postgres://<login>\nDATABASE_URL=${SERVER}/shop_dev\n");
-    let worktree = world.create("a");
-    assert_eq!(
-        world.dotenv(worktree.join(".env"))["DATABASE_URL"],
-        world.pg().url(&world.twins(&worktree)[0])
-    );
+    assert_url_names_its_twin(&world, &world.create("a"));
 }
 
 #[test]
@@ -133,11 +134,7 @@ fn a_remote_main_database_is_refused_until_the_user_chooses() {
     assert_eq!(world.dotenv(world.create("shares").join(".env"))["DATABASE_URL"], remote);
 
     world.configure(&format!("database.server = {:?}", world.pg().url("")));
-    let worktree = world.create("own");
-    assert_eq!(
-        world.dotenv(worktree.join(".env"))["DATABASE_URL"],
-        world.pg().url(&world.twins(&worktree)[0])
-    );
+    assert_url_names_its_twin(&world, &world.create("own"));
 }
 
 #[test]

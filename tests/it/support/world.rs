@@ -202,6 +202,11 @@ impl World {
         serde_json::from_str(&self.treeberth(&["ls", "--json"]).ok()).unwrap()
     }
 
+    #[track_caller]
+    pub fn assert_unchanged(&self, checkout: &Path) {
+        assert_eq!(self.sh(checkout, "git status --porcelain"), "", "in {}", checkout.display());
+    }
+
     /// The ids of the processes that have one of this world's paths as an argument or as their folder.
     pub fn processes(&self, is_wanted: impl Fn(&sysinfo::Process) -> bool) -> Vec<u32> {
         let mut system = System::new().unwrap();
