@@ -1,16 +1,16 @@
 //! Finds the repository around a folder, without running anything, and lays out our state in it.
 
+use crate::git::gitdir::GitDir;
+use crate::git::{Git, gitdir};
 use crate::sys::ignores::Ignores;
 use crate::sys::lock::Lock;
 use crate::sys::{hash, problem, store, tree};
-use crate::vcs::admin::{self, Admin};
-use crate::vcs::git::Git;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, PartialEq)]
-pub enum Kind {
+pub enum VcsKind {
     /// With the folder that all its worktrees share.
     Git(PathBuf),
     /// Driven by a `[vcs]` table: the named built-in one, or the project's.
@@ -20,14 +20,14 @@ pub enum Kind {
 #[derive(Clone)]
 pub struct Project {
     pub main: PathBuf,
-    pub kind: Kind,
+    pub kind: VcsKind,
     pub state: PathBuf,
     /// The checkout or worktree that the search began in.
     pub here: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Identity {
+struct RepositoryId {
     id: String,
     state: PathBuf,
 }
@@ -46,12 +46,12 @@ impl Project {
         let mut unlinked: Option<&Path> = None;
         let mut other: Option<Self> = None;
         for folder in start.ancestors() {
-            let is_checkout_of_other = other.as_ref().is_some_and(|it| it.kind != Kind::Other("custom"));
-            if let Some(admin) = Admin::of(folder).filter(|_| !is_checkout_of_other) {
+            let is_checkout_of_other = other.as_ref().is_some_and(|it| it.kind != VcsKind::Other("custom"));
+            if let Some(admin) = GitDir::of(folder).filter(|_| !is_checkout_of_other) {
                 let common = admin.common();
-                let main = admin::main_checkout(&common, &admin, folder);
+                let main = gitdir::main_checkout(&common, &admin, folder);
                 let (state, here) = (common.join("treeberth"), unlinked.unwrap_or(folder).to_owned());
-                return Some(Self { main, kind: Kind::Git(common), state, here });
+                return Some(Self { main, kind: VcsKind::Git(common), state, here });
             }
             if folder.join(".git").is_file() {
                 unlinked.get_or_insert(folder);
@@ -61,7 +61,7 @@ impl Project {
                 let here = other.as_ref().map_or(folder, |inner| &inner.here).to_owned();
                 let found = Self {
                     main: folder.to_owned(),
-                    kind: Kind::Other(name),
+                    kind: VcsKind::Other(name),
                     state: folder.join(state),
                     here,
                 };
@@ -86,15 +86,15 @@ impl Project {
     /// Git's shared folder, or an error for what needs git.
     pub fn common(&self) -> Result<&Path> {
         match &self.kind {
-            Kind::Git(common) => Ok(common),
-            Kind::Other(_) => {
+            VcsKind::Git(common) => Ok(common),
+            VcsKind::Other(_) => {
                 Err(problem("this works only in git repositories", "use your version control's own commands"))
             }
         }
     }
 
     pub fn is_git(&self) -> bool {
-        matches!(self.kind, Kind::Git(_))
+        matches!(self.kind, VcsKind::Git(_))
     }
 
     pub fn git(&self) -> Git {
@@ -110,7 +110,7 @@ impl Project {
     /// and forgets the berths and the cache, which are the original's.
     pub fn id(&self) -> Result<String> {
         let file = self.state.join("identity.json");
-        let read = |file: &Path| store::load::<Identity>(file).ok().flatten();
+        let read = |file: &Path| store::load::<RepositoryId>(file).ok().flatten();
         if let Some(identity) = read(&file).filter(|it| it.state == self.state) {
             return Ok(identity.id);
         }
@@ -126,7 +126,7 @@ impl Project {
                 id = known.id;
             }
         }
-        store::save(&file, &Identity { id: id.clone(), state: self.state.clone() })?;
+        store::save(&file, &RepositoryId { id: id.clone(), state: self.state.clone() })?;
         Ok(id)
     }
 

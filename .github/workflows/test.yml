@@ -32,9 +32,9 @@ jobs:
     env:
       # These drive the real client, in a Linux namespace. safety::disks is not even built here.
       LINUX_ONLY: >-
-        landing::client::
-        parity::built_in::
-        spine::client::
+        commands::client::
+        checkouts::built_in::
+        hook::client::
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable

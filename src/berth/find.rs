@@ -2,9 +2,9 @@
 
 use super::record::{Purpose, Record};
 use super::{Berth, name};
+use crate::git::gitdir::GitDir;
 use crate::project::Project;
 use crate::sys::{problem, store};
-use crate::vcs::admin::Admin;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -80,7 +80,7 @@ impl Berth {
         if path == project.main {
             return Ok(None);
         }
-        let found = match Admin::of(path).filter(|_| project.is_git()) {
+        let found = match GitDir::of(path).filter(|_| project.is_git()) {
             Some(admin) => match admin.mark().filter(|key| !key.contains('/')) {
                 Some(key) => Self::read(project, project.state.join("berths").join(key))?,
                 None => None,

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub struct Berth {
     pub project: Project,
     pub record: Record,
-    pub(super) file: PathBuf,
+    pub file: PathBuf,
 }
 
 impl Berth {
@@ -97,8 +97,8 @@ impl Berth {
         Ok(Owner { repository, id: self.record.id.clone() })
     }
 
-    pub fn claimant(&self) -> registry::Owner {
-        registry::Owner { id: self.record.id.clone(), witness: self.project.state.clone() }
+    pub fn claimant(&self) -> registry::Claimant {
+        registry::Claimant { id: self.record.id.clone(), witness: self.project.state.clone() }
     }
 
     pub fn branch(&self) -> Option<&str> {
@@ -118,7 +118,7 @@ impl Berth {
 
     /// For a command that treeberth starts in `dir`, and will stop on removal.
     pub fn variables_in(&self, dir: &Path) -> Variables {
-        let mut variables = self.variables().with(super::processes::STARTED_BY, &self.record.id);
+        let mut variables = self.variables().with(crate::resource::processes::STARTED_BY, &self.record.id);
         // Sorted, so a folder's own come after those of the folders above it.
         for (_, own) in self.record.folders.iter().filter(|(folder, _)| dir.starts_with(folder)) {
             variables.set.extend(own.clone());

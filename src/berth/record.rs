@@ -4,9 +4,9 @@
 
 use crate::config::{Teardown, Vcs};
 use crate::database::url::Server;
+use crate::git::gitdir::GitDir;
 use crate::sys::process::Identity;
 use crate::sys::shell::Variables;
-use crate::vcs::admin::Admin;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
@@ -81,7 +81,7 @@ pub enum Resource {
 }
 
 impl Resource {
-    pub(super) fn rank(&self) -> u8 {
+    pub fn rank(&self) -> u8 {
         match self {
             Self::Branch { .. } => 0,
             Self::Checkout { .. } | Self::Copy { .. } => 1,
@@ -176,7 +176,7 @@ pub fn folder_stamp(folder: &Path) -> Option<String> {
     ))
 }
 
-pub fn index_stamp(admin: &Admin) -> Option<String> {
+pub fn index_stamp(admin: &GitDir) -> Option<String> {
     let metadata = admin.0.join("index").metadata().ok()?;
     Some(format!("{} {} {}.{}", metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
 }

@@ -2,32 +2,33 @@
 
 use super::Berth;
 use super::record::{Resource, folder_stamp};
+use crate::git::gitdir;
+use crate::git::gitdir::GitDir;
 use crate::sys::tree;
-use crate::vcs::admin::{self, Admin};
 use std::collections::BTreeMap;
 use std::path::Path;
 
 impl Berth {
     /// Where git's folder for this worktree belongs.
-    pub fn admin_place(&self) -> Option<Admin> {
+    pub fn admin_place(&self) -> Option<GitDir> {
         self.record.resources.iter().find_map(|resource| match resource {
             Resource::Checkout { admin } => {
-                Some(Admin(self.project.common().ok()?.join("worktrees").join(admin)))
+                Some(GitDir(self.project.common().ok()?.join("worktrees").join(admin)))
             }
             _ => None,
         })
     }
 
     /// Git's folder for this worktree, if it is there and is ours.
-    pub fn admin(&self) -> Option<Admin> {
+    pub fn admin(&self) -> Option<GitDir> {
         self.admin_place().filter(|admin| admin.mark() == Some(self.key()))
     }
 
     /// Whether the folder at `path` is this berth's, and not another that took its place.
     fn is_at(&self, path: &Path) -> bool {
-        let is_linked = |own: Admin| {
-            let link = admin::link_of(path).filter(|link| link.file_name() == own.0.file_name());
-            link.is_some_and(|link| !link.exists() || Some(Admin(link)) == self.admin())
+        let is_linked = |own: GitDir| {
+            let link = gitdir::link_of(path).filter(|link| link.file_name() == own.0.file_name());
+            link.is_some_and(|link| !link.exists() || Some(GitDir(link)) == self.admin())
         };
         let is_same_folder =
             || self.record.folder_stamp.is_some() && folder_stamp(path) == self.record.folder_stamp;
@@ -39,7 +40,7 @@ impl Berth {
     }
 
     /// Finds the worktree after `git worktree move`, or after the whole repository has moved.
-    pub(super) fn follow_moves(&mut self) {
+    pub fn follow_moves(&mut self) {
         let (old_path, old_main, main) =
             (self.record.path.clone(), self.record.main.clone(), &self.project.main);
         if old_main == *main && self.is_present() {
@@ -61,7 +62,7 @@ impl Berth {
         // What `git worktree repair` would do, before `git worktree prune` can take it for gone.
         if let Some(admin) = self
             .admin()
-            .filter(|admin| Admin::of(&path).is_none() || admin.checkout().as_ref() != Some(&path))
+            .filter(|admin| GitDir::of(&path).is_none() || admin.checkout().as_ref() != Some(&path))
         {
             let _ = admin.link(&admin.0, &path, &path);
         }

@@ -1,18 +1,18 @@
-use crate::berth::inspect;
 use crate::config::{Config, Settings};
+use crate::ops::inspect;
 use crate::sys::redact;
 use anyhow::Result;
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{DocumentMut, Formatted, Item, KeyMut};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ConfigArgs {
     /// Print the JSON Schema of the configuration instead
     #[arg(long)]
     schema: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &ConfigArgs) -> Result<()> {
     if args.schema {
         super::print(serde_json::to_string_pretty(&schemars::schema_for!(Config))?);
         return Ok(());

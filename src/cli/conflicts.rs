@@ -1,16 +1,16 @@
-use crate::berth::conflicts;
+use crate::land::conflicts;
 use crate::sys::progress;
 use anyhow::Result;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ConflictsArgs {
     /// Print an array of objects
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &ConflictsArgs) -> Result<ExitCode> {
     let conflicts = conflicts::find(&super::project()?)?;
     if args.json {
         super::print(serde_json::to_string_pretty(&conflicts)?);

@@ -1,11 +1,11 @@
-use crate::berth::snapshot;
 use crate::database;
+use crate::ops::snapshot;
 use crate::sys::{interrupt, progress};
 use anyhow::Result;
 use std::process::Command;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DbArgs {
     /// The worktree, if not this one
     #[arg(short, long, value_name = "NAME", global = true)]
     worktree: Option<String>,
@@ -30,7 +30,7 @@ enum Action {
     },
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &DbArgs) -> Result<()> {
     let berth = super::chosen(args.worktree.as_deref())?;
     match &args.action {
         Action::Snapshot { label } => {

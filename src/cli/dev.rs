@@ -1,4 +1,4 @@
-use crate::berth::{inspect, preview};
+use crate::ops::{inspect, preview};
 use crate::sys::{progress, shell};
 use anyhow::Result;
 use std::io::IsTerminal;
@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DevArgs {
     /// The worktree, if not this one
     name: Option<String>,
     /// Open the main URL in a browser
@@ -15,7 +15,7 @@ pub struct Args {
     open: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &DevArgs) -> Result<()> {
     let berth = super::chosen(args.name.as_deref())?;
     let to_open = preview::ports(&berth).first().copied().filter(|_| args.open);
     preview::serve(&berth, std::io::stdin().is_terminal(), |port| {

@@ -1,4 +1,5 @@
-use crate::health::{self, Finding};
+use crate::doctor;
+use crate::doctor::Finding;
 use crate::sys::redact;
 use anstyle::AnsiColor;
 use anyhow::Result;
@@ -7,7 +8,7 @@ use std::process::ExitCode;
 
 pub fn run() -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
-    health::examine(&super::project()?, &mut |finding| match finding {
+    doctor::examine(&super::project()?, &mut |finding| match finding {
         Finding::Passed(text) => show("ok", AnsiColor::Green, &text),
         Finding::Note(text) => show("note", AnsiColor::Yellow, &text),
         Finding::Failed(error) => {

@@ -1,11 +1,12 @@
-use crate::berth::background::{self, Job};
-use crate::berth::reclaim::{self, Scope};
-use crate::berth::{release, warm};
+use crate::ops::background::Duty;
+use crate::ops::reclaim::Scope;
+use crate::ops::{background, reclaim, warm};
+use crate::provision::release;
 use crate::sys::progress;
 use anyhow::Result;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct GcArgs {
     /// Only say what would go
     #[arg(long)]
     dry_run: bool,
@@ -14,14 +15,14 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &GcArgs) -> Result<()> {
     let project = super::project()?;
     if !project.is_in_use() {
         return Ok(());
     }
     release::make_room(&project);
     project.id()?;
-    let tidying = Job::Tidy.lock(&project)?;
+    let tidying = Duty::Tidy.lock(&project)?;
     for verdict in reclaim::reclaim(&project, Scope::Idle, args.dry_run) {
         match verdict {
             Ok(verdict) => {
@@ -42,9 +43,9 @@ pub fn run(args: &Args) -> Result<()> {
     background::finish_removals(&project)?.iter().for_each(progress::say);
     drop(tidying);
     if args.all {
-        let _lock = Job::Warm.lock(&project)?;
+        let _lock = Duty::Warm.lock(&project)?;
         warm::empty(&project)?;
         super::print("emptied the cache and the spares");
     }
-    Job::Delete.run(&project).map(drop)
+    Duty::Delete.run(&project).map(drop)
 }

@@ -1,12 +1,13 @@
-use crate::berth::{background, inspect, warm};
-use crate::config::client::{self, LOCAL_SETTINGS, PROJECT_SETTINGS};
 use crate::config::{LOCAL_FILE, PROJECT_FILE, Settings, Worktree};
-use crate::health::registration;
-use crate::hook::register::{self, Registered};
+use crate::doctor::registration;
+use crate::host::claude::register::Registered;
+use crate::host::claude::settings::{LOCAL_SETTINGS, PROJECT_SETTINGS};
+use crate::host::claude::{register, settings};
+use crate::land::guard;
+use crate::ops::{background, inspect, warm};
 use crate::project::Project;
 use crate::sys::progress::say;
 use crate::sys::{store, tree};
-use crate::vcs::guard;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,7 @@ const STARTER: &str = "\
 ";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InitArgs {
     /// Register in your own settings, for every project
     #[arg(long)]
     user: bool,
@@ -28,7 +29,7 @@ pub struct Args {
     undo: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &InitArgs) -> Result<()> {
     let needs_project = !args.user || args.stack.is_some();
     let project = if needs_project { Some(super::project()?) } else { super::project().ok() };
     // A worktree has only the pushed settings, and a subfolder none, so the local file is needed too.
@@ -36,14 +37,14 @@ pub fn run(args: &Args) -> Result<()> {
         Some(project) if !args.user => {
             vec![project.main.join(PROJECT_SETTINGS), project.main.join(LOCAL_SETTINGS)]
         }
-        _ => vec![client::user_settings()?],
+        _ => vec![settings::user_settings()?],
     };
     if args.undo {
         return undo(&files, project.as_ref().filter(|_| !args.user));
     }
     let all_files = project
         .as_ref()
-        .map_or_else(|| Ok(files.clone()), |it| client::settings_files(&it.main).map(Vec::from))?;
+        .map_or_else(|| Ok(files.clone()), |it| settings::settings_files(&it.main).map(Vec::from))?;
     for file in &all_files {
         if Registered::read(file)?.has_other_create_hook() {
             say(format_args!("warning: {}", register::other_create_hook(file)));
@@ -64,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// Writes the starter file, or sets `stack` in the one that is there. A bad result is taken back.
-fn write_config(project: &Project, args: &Args) -> Result<()> {
+fn write_config(project: &Project, args: &InitArgs) -> Result<()> {
     // First, since this is what names the file and the key of a mistake.
     let settings = Settings::load(project)?;
     let file = project.main.join(PROJECT_FILE);

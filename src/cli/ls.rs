@@ -1,9 +1,12 @@
-use super::table::{self, Cell};
+use super::table;
+use super::table::Cell;
+use crate::berth::Berth;
 use crate::berth::record::{State, Trust};
-use crate::berth::warm::Summary;
-use crate::berth::{Berth, inspect, trash};
+use crate::ops::inspect;
+use crate::ops::warm::Summary;
 use crate::project::Project;
 use crate::sys::{age, both, count, progress};
+use crate::trash::entry;
 use crate::vcs::{base, status};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -14,7 +17,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct LsArgs {
     /// Print an array of objects
     #[arg(long)]
     json: bool,
@@ -39,7 +42,7 @@ struct Row {
     notes: Vec<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &LsArgs) -> Result<()> {
     let project = super::project()?;
     let berths = Berth::listed(&project);
     let has_base = project.is_git() && !berths.is_empty();
@@ -133,7 +136,7 @@ fn cells(row: Row) -> [Cell; 9] {
 fn footer(project: &Project) {
     let summary = Summary::load(project);
     let trashed =
-        trash::Entry::all(project).into_iter().flatten().filter(|entry| entry.work.is_some()).count();
+        entry::TrashEntry::all(project).into_iter().flatten().filter(|entry| entry.work.is_some()).count();
     super::print(format_args!(
         "{}, cache {}, {} in the trash",
         count(summary.spares, "spare"),

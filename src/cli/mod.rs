@@ -17,9 +17,10 @@ mod run;
 mod table;
 mod warm;
 
+use crate::berth::Berth;
 use crate::berth::record::State;
-use crate::berth::{Berth, background, briefing, setup};
-use crate::hook;
+use crate::host::claude::hook;
+use crate::ops::{background, briefing, setup};
 use crate::project::Project;
 use crate::sys::process::Identity;
 use crate::sys::{interrupt, problem, progress, redact};
@@ -35,35 +36,35 @@ use std::process::ExitCode;
 #[command(name = "treeberth", version)]
 enum Command {
     /// Register the hooks with Claude Code, and start warming
-    Init(init::Args),
+    Init(init::InitArgs),
     /// Make a worktree, and print its path
-    New(new::Args),
+    New(new::NewArgs),
     /// Remove a worktree; any work in it stays in the trash for 14 days
-    Rm(rm::Args),
+    Rm(rm::RmArgs),
     /// Bring a removed worktree's work back, or list the trash
-    Restore(restore::Args),
+    Restore(restore::RestoreArgs),
     /// Bring this worktree up to date, or adopt one that something else made
     Setup,
     /// List the worktrees
-    Ls(ls::Args),
+    Ls(ls::LsArgs),
     /// Print this worktree's variables
-    Env(env::Args),
+    Env(env::EnvArgs),
     /// Run a command with a worktree's variables
-    Run(run::Args),
+    Run(run::RunArgs),
     /// Start a worktree's dev servers, and print their URLs
-    Dev(dev::Args),
+    Dev(dev::DevArgs),
     /// Save, roll back or open a worktree's database
-    Db(db::Args),
+    Db(db::DbArgs),
     /// Show which worktrees would conflict on merging
-    Conflicts(conflicts::Args),
+    Conflicts(conflicts::ConflictsArgs),
     /// Land a worktree's commits on a branch, or open a draft pull request
-    Promote(promote::Args),
+    Promote(promote::PromoteArgs),
     /// Fill the cache and the spares for the next worktree
     Warm,
     /// Remove the worktrees that hold no work and that nobody is in
-    Gc(gc::Args),
+    Gc(gc::GcArgs),
     /// Print the settings in effect
-    Config(config::Args),
+    Config(config::ConfigArgs),
     /// Check the whole set-up
     Doctor,
     /// Print a shell's completions
@@ -113,7 +114,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             let project = Project::require(&main)?;
             let lines = background::run(&project, after.and_then(Identity::of))?;
             lines.iter().for_each(|line| {
-                hook::log::write(
+                crate::host::claude::log::write(
                     Some(&project),
                     &format!("background {}", line.lines().next().unwrap_or_default()),
                 )

@@ -1,9 +1,10 @@
-use crate::berth::create::{self, Request};
+use crate::ops::create;
+use crate::ops::create::Request;
 use anyhow::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct NewArgs {
     /// Letters, digits, `.`, `_`, `-` and `/`; `pr-N` fetches that pull request
     name: String,
     /// Start from this commit, not from the remote's default branch
@@ -17,7 +18,7 @@ pub struct Args {
     path: Option<PathBuf>,
 }
 
-pub fn run(Args { name, base, branch, path }: Args) -> Result<()> {
+pub fn run(NewArgs { name, base, branch, path }: NewArgs) -> Result<()> {
     let berth =
         create::create(&super::project()?, &Request { name, base, branch, path, ..Request::default() })?;
     super::introduce(&berth);

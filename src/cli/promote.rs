@@ -1,9 +1,9 @@
-use crate::berth::promote::{Landed, Source};
+use crate::land::promote::{Landed, Promotion};
 use crate::sys::{count, progress};
 use anyhow::Result;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct PromoteArgs {
     /// The worktree
     name: String,
     /// The branch to land on, if not the main checkout's
@@ -14,9 +14,9 @@ pub struct Args {
     pr: bool,
 }
 
-pub fn run(Args { name, into, pr }: &Args) -> Result<()> {
+pub fn run(PromoteArgs { name, into, pr }: &PromoteArgs) -> Result<()> {
     let berth = super::chosen(Some(name))?;
-    let source = Source::of(&berth)?;
+    let source = Promotion::of(&berth)?;
     if let uncommitted @ 1.. = source.uncommitted_changes()? {
         progress::say(format_args!("note: leaving {} in `{name}`", count(uncommitted, "uncommitted change")));
     }

@@ -1,15 +1,17 @@
-use super::table::{self, Cell};
-use crate::berth::{restore, trash};
+use super::table;
+use super::table::Cell;
+use crate::ops::restore;
 use crate::sys::{age, progress};
+use crate::trash::entry;
 use anyhow::Result;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RestoreArgs {
     /// A name, for its latest removal, or an id from the list
     name: Option<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &RestoreArgs) -> Result<()> {
     let project = super::project()?;
     if let Some(name) = &args.name {
         let berth = restore::restore(&project, name)?;
@@ -18,7 +20,7 @@ pub fn run(args: &Args) -> Result<()> {
         return Ok(());
     }
     let mut rows = Vec::new();
-    for entry in trash::Entry::with_work(&project) {
+    for entry in entry::TrashEntry::with_work(&project) {
         match entry {
             Ok(entry) => rows.push(
                 [entry.name, entry.id, format!("{} ago", age(entry.removed)), entry.work.unwrap_or_default()]

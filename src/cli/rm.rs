@@ -1,16 +1,18 @@
-use crate::berth::{Berth, name, release, trash};
+use crate::berth::{Berth, name};
+use crate::provision::release;
 use crate::sys::progress;
+use crate::trash::entry;
 use anyhow::Result;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RmArgs {
     name: String,
     /// Take the branch to the trash too, even if it has commits of its own
     #[arg(long)]
     discard: bool,
 }
 
-pub fn run(Args { name, discard }: &Args) -> Result<()> {
+pub fn run(RmArgs { name, discard }: &RmArgs) -> Result<()> {
     name::check(name)?;
     let Some(berth) = Berth::named(&super::project()?, name)? else {
         progress::say(format_args!("there is no worktree `{name}`, so there is nothing to remove"));
@@ -19,7 +21,7 @@ pub fn run(Args { name, discard }: &Args) -> Result<()> {
     release::remove(&berth, *discard)?.0.iter().for_each(progress::say);
     progress::say(format_args!(
         "removed {name}; for {} days, `treeberth restore {name}` brings back any work it held",
-        trash::KEPT_DAYS
+        entry::KEPT_DAYS
     ));
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RunArgs {
     /// Run at the root of this worktree, not here
     #[arg(short, long, value_name = "NAME")]
     worktree: Option<String>,
@@ -14,7 +14,7 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &RunArgs) -> Result<()> {
     let mut command = Command::new(&args.words[0]);
     command.args(&args.words[1..]);
     if let Some(name) = &args.worktree {

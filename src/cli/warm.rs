@@ -1,5 +1,5 @@
-use crate::berth::background::Job;
-use crate::berth::warm;
+use crate::ops::background::Duty;
+use crate::ops::warm;
 use crate::sys::{count, progress};
 use anyhow::Result;
 use bytesize::ByteSize;
@@ -8,9 +8,9 @@ pub fn run() -> Result<()> {
     let project = super::project()?;
     project.common()?;
     project.id()?;
-    Job::Tidy.run(&project)?;
-    let summary = Job::Warm.lock(&project).and_then(|_lock| warm::now_and_wait(&project));
-    Job::Delete.run(&project)?;
+    Duty::Tidy.run(&project)?;
+    let summary = Duty::Warm.lock(&project).and_then(|_lock| warm::now_and_wait(&project));
+    Duty::Delete.run(&project)?;
     let summary = summary?;
     progress::say(format_args!(
         "warm: {} ready, cache {}",

@@ -1,22 +1,20 @@
 //! Configuration: the user's layers, read from the main checkout, over the detected profiles.
 
-pub mod client;
 mod condition;
 mod imports;
 mod profile;
 mod schema;
 mod stacks;
 
-pub use condition::compile;
-pub use schema::*;
-pub use stacks::{Detected, LIBRARY};
-
-use crate::project::{Kind, Project};
+use crate::project::{Project, VcsKind};
 use crate::sys::{hash, problem, shell, store, tree};
 use anyhow::Result;
+pub use condition::compile;
 use figment::providers::{Env, Format, Serialized, Toml};
 use figment::value::{Dict, Map};
 use figment::{Figment, Metadata, Profile, Provider};
+pub use schema::*;
+pub use stacks::{Detected, LIBRARY};
 use std::path::{Path, PathBuf};
 
 pub const PROJECT_FILE: &str = ".claude/treeberth.toml";
@@ -47,8 +45,8 @@ impl Settings {
     pub fn load(project: &Project) -> Result<Self> {
         let mut layers = Figment::new();
         let built_in_vcs = match project.kind {
-            Kind::Other("hg") => include_str!("vcs/hg.toml"),
-            Kind::Other("svn") => include_str!("vcs/svn.toml"),
+            VcsKind::Other("hg") => include_str!("vcs/hg.toml"),
+            VcsKind::Other("svn") => include_str!("vcs/svn.toml"),
             _ => "",
         };
         layers = layers.merge(Toml::string(built_in_vcs));

@@ -5,8 +5,8 @@
 //! - `[choose]`, named alternatives for `{{ name }}`. The first whose conditions hold is used, and
 //!   a table that needs a name with no such alternative is left out.
 
-use super::Config;
-use super::condition::{self, Condition};
+use super::condition::Condition;
+use super::{Config, condition};
 use crate::sys::{problem, store};
 use anyhow::Result;
 use serde::Deserialize;

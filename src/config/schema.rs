@@ -18,8 +18,8 @@ pub struct Config {
     pub files: Files,
     /// The ports that each worktree gets, by name.
     pub ports: BTreeMap<String, Port>,
-    pub database: Database,
-    pub redis: Redis,
+    pub database: DatabaseSettings,
+    pub redis: RedisSettings,
     /// Variables for the env files and the shell. Values may use {{ ports.NAME }}, {{ name }},
     /// {{ path }}, {{ main }} and {{ database }}.
     pub env: BTreeMap<String, Text>,
@@ -124,10 +124,11 @@ impl Port {
 
 #[derive(Serialize, Deserialize, JsonSchema, Clone)]
 #[serde(default, deny_unknown_fields)]
-pub struct Database {
+#[schemars(rename = "Database")]
+pub struct DatabaseSettings {
     /// False leaves the env files' databases as they are, shared.
     pub enabled: bool,
-    pub from: Seed,
+    pub from: InitialData,
     /// A URL of the server to make databases on, if not the one that the env files name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
@@ -136,16 +137,16 @@ pub struct Database {
     pub per_environment: bool,
 }
 
-impl Default for Database {
+impl Default for DatabaseSettings {
     fn default() -> Self {
-        Self { enabled: true, from: Seed::Migrations, server: None, per_environment: false }
+        Self { enabled: true, from: InitialData::Migrations, server: None, per_environment: false }
     }
 }
 
 /// What a new database starts as.
 #[derive(Serialize, Deserialize, JsonSchema, Clone, Copy, PartialEq)]
 #[serde(rename_all = "lowercase")]
-pub enum Seed {
+pub enum InitialData {
     /// Empty, for the setup steps to fill.
     Migrations,
     /// A copy of the main checkout's data.
@@ -154,12 +155,13 @@ pub enum Seed {
 
 #[derive(Serialize, Deserialize, JsonSchema, Clone)]
 #[serde(default, deny_unknown_fields)]
-pub struct Redis {
+#[schemars(rename = "Redis")]
+pub struct RedisSettings {
     /// False leaves the env files' Redis URLs as they are, shared.
     pub enabled: bool,
 }
 
-impl Default for Redis {
+impl Default for RedisSettings {
     fn default() -> Self {
         Self { enabled: true }
     }

@@ -1,7 +1,7 @@
 //! Finds the stacks in a checkout's folders, and combines their profiles into one configuration.
 
-use super::profile::{self, Profile};
-use super::{Config, Names, Port};
+use super::profile::Profile;
+use super::{Config, Names, Port, profile};
 use crate::project::Project;
 use crate::sys::{ignores, problem, store, tree};
 use anyhow::Result;

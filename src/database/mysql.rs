@@ -3,9 +3,9 @@
 //! compare schemas do not see.
 
 use super::names::Owner;
-use super::runtime::{self, CONNECT_LIMIT, QUICK, Runtime, SLOW};
+use super::runtime::{CONNECT_LIMIT, QUICK, Runtime, SLOW};
 use super::url::Server;
-use super::{Engine, Listed};
+use super::{Engine, Listed, runtime};
 use crate::sys::{hash, problem, shell};
 use anyhow::{Result, ensure};
 use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};

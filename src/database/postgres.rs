@@ -1,11 +1,11 @@
 //! Postgres. A database's mark is its comment.
 
 use super::names::Owner;
-use super::runtime::{self, CONNECT_LIMIT, QUICK, Runtime, SLOW};
+use super::runtime::{CONNECT_LIMIT, QUICK, Runtime, SLOW};
 use super::url::Server;
-use super::{Engine, Listed};
-use crate::sys::shell::{self, Variables};
-use crate::sys::{problem, wait_until};
+use super::{Engine, Listed, runtime};
+use crate::sys::shell::Variables;
+use crate::sys::{problem, shell, wait_until};
 use anyhow::Result;
 use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow, PgSslMode};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row};

@@ -1,13 +1,14 @@
 //! Adds what a step has just built to the cache, if another worktree could use it.
 
-use super::cache::Entry;
 use super::changes::Changes;
-use super::recipe::{self, Inputs};
-use super::relocate::{Particulars, Verdict};
-use super::run::{Mode, Site};
+use super::resolved;
+use super::resolved::Inputs;
+use super::run::{Mode, StepRunner};
+use crate::cache::entry::CacheEntry;
+use crate::cache::relocate::{BerthValues, Portability};
 use crate::config::Step;
+use crate::git::Git;
 use crate::sys::{fault, progress, tree};
-use crate::vcs::git::Git;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 
@@ -19,11 +20,11 @@ pub struct Built<'a> {
     pub wrote_to_database: bool,
 }
 
-impl Site<'_> {
+impl StepRunner<'_> {
     /// The caller holds the key's lock.
-    pub(super) fn capture(&mut self, built: &Built<'_>) -> Result<()> {
+    pub fn capture(&mut self, built: &Built<'_>) -> Result<()> {
         let _task = progress::task(format!("caching `{}`", built.step.label()));
-        let (mut entry, staging) = (Entry::new(built.key, self.worktree), self.staging.join(built.key));
+        let (mut entry, staging) = (CacheEntry::new(built.key, self.worktree), self.staging.join(built.key));
         let paths: Vec<PathBuf> =
             built.changes.added.iter().chain(&built.changes.modified).cloned().collect();
         self.check_room(&paths)?;
@@ -32,16 +33,16 @@ impl Site<'_> {
         let mut verdict = if self.is_replayable(built)? {
             self.judge_rows(built, &particulars)?
         } else {
-            Verdict::Particular
+            Portability::Particular
         };
-        if verdict == Verdict::Portable {
+        if verdict == Portability::Portable {
             verdict = entry.gather(paths, &particulars, &staging)?;
         }
-        if verdict >= Verdict::Suspect {
+        if verdict >= Portability::Suspect {
             self.project.discard(&staging)?;
             // A warming worktree's name is in no result by chance, so there a suspicion is enough.
-            if verdict == Verdict::Particular || self.mode == Mode::Warming {
-                Entry { in_place: true, ..Entry::new(built.key, self.worktree) }
+            if verdict == Portability::Particular || self.mode == Mode::Warming {
+                CacheEntry { in_place: true, ..CacheEntry::new(built.key, self.worktree) }
                     .publish(self.project, &staging)?;
             }
             return Ok(());
@@ -64,16 +65,16 @@ impl Site<'_> {
 
     /// A changed file can be replayed only over the same file: an input, or an earlier result.
     fn is_replayable(&self, Built { step, inputs, changes, .. }: &Built<'_>) -> Result<bool> {
-        let declared = recipe::globs(&step.dir, step.inputs.as_deref().unwrap_or_default())?;
+        let declared = resolved::globs(&step.dir, step.inputs.as_deref().unwrap_or_default())?;
         let is_keyed = |path: &PathBuf| {
             inputs.whole_tree || declared.is_match(path) || self.made.iter().any(|it| path.starts_with(it))
         };
         Ok(!changes.any_deleted && changes.modified.iter().all(is_keyed))
     }
 
-    fn particulars_of(&self, built: &Built<'_>) -> Particulars {
+    fn particulars_of(&self, built: &Built<'_>) -> BerthValues {
         if !built.inputs.reads_env {
-            return Particulars::default();
+            return BerthValues::default();
         }
         let mut particulars = self.particulars.clone();
         particulars.words.extend(self.may_use_name(built.step).then(|| self.name.to_owned()));
@@ -92,18 +93,18 @@ impl Site<'_> {
             || carriers.any(|key| step.run.contains(key) || !is_absent(key))
     }
 
-    fn judge_rows(&mut self, built: &Built<'_>, particulars: &Particulars) -> Result<Verdict> {
+    fn judge_rows(&mut self, built: &Built<'_>, particulars: &BerthValues) -> Result<Portability> {
         let path = self.worktree.display().to_string();
         let distinct: Vec<String> = particulars.distinct.iter().cloned().chain([path]).collect();
         // Any table may hold a port's number by chance, so of the words only the name is looked for.
         let name = particulars.words.iter().filter(|word| *word == self.name).cloned();
         let all: Vec<String> = distinct.iter().cloned().chain(name).collect();
         Ok(if !built.wrote_to_database || !self.twins.mention(&all)? {
-            Verdict::Portable
+            Portability::Portable
         } else if self.twins.mention(&distinct)? {
-            Verdict::Particular
+            Portability::Particular
         } else {
-            Verdict::Suspect
+            Portability::Suspect
         })
     }
 }

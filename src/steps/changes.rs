@@ -1,7 +1,7 @@
 //! What a step did to the files. Steps write outside their declared outputs, so we look.
 
-use crate::sys::ignores;
-use crate::sys::tree::{self, Visit};
+use crate::sys::tree::Visit;
+use crate::sys::{ignores, tree};
 use anyhow::Result;
 use std::collections::HashMap;
 use std::fs::Metadata;

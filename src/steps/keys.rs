@@ -1,10 +1,11 @@
 //! A step's key: a digest of all that its result depends on.
 
-use super::recipe::{self, Recipe};
-use crate::env::services::Services;
-use crate::env::sources::Sources;
-use crate::sys::shell::{self, Variables};
-use crate::sys::{hash, store};
+use super::resolved;
+use super::resolved::ResolvedSteps;
+use crate::app::services::Services;
+use crate::app::sources::Sources;
+use crate::sys::shell::Variables;
+use crate::sys::{hash, shell, store};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -22,7 +23,7 @@ pub struct Surroundings<'a> {
     pub sparse: &'a [String],
 }
 
-pub fn of(recipe: &Recipe, around: &Surroundings<'_>) -> Result<Vec<String>> {
+pub fn of(recipe: &ResolvedSteps, around: &Surroundings<'_>) -> Result<Vec<String>> {
     let config = recipe.config();
     if !config.setup.iter().any(|step| step.is_cacheable()) {
         return Ok(vec![String::new(); config.setup.len()]);
@@ -59,7 +60,7 @@ pub fn of(recipe: &Recipe, around: &Surroundings<'_>) -> Result<Vec<String>> {
             key.add(&env);
         }
         if !around.included.is_empty() {
-            let declared = recipe::globs(&step.dir, step.inputs.as_deref().unwrap_or_default())?;
+            let declared = resolved::globs(&step.dir, step.inputs.as_deref().unwrap_or_default())?;
             for (path, digest) in around
                 .included
                 .iter()

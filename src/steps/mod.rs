@@ -1,13 +1,9 @@
-//! Setup steps: running them, and the cache and spares that usually make that needless.
+//! Setup steps: deciding what each needs, and doing that.
 
-pub mod cache;
-mod capture;
-mod changes;
-pub mod command;
+pub mod capture;
+pub mod changes;
 pub mod keys;
-pub mod pool;
-pub mod recipe;
-mod relocate;
+pub mod resolved;
 pub mod run;
 pub mod stand_ins;
 pub mod twins;

@@ -1,18 +1,19 @@
 //! Takes a worktree through its steps: from the cache where it can, and into it where it may.
 
-use super::cache::{Entry, Stale};
 use super::capture::Built;
 use super::changes::{Changes, Snapshot};
-use super::command::Runner;
-use super::recipe::{self, Inputs, Recipe};
-pub use super::relocate::Particulars;
+use super::resolved;
+use super::resolved::{Inputs, ResolvedSteps};
 use super::stand_ins::StandIns;
 use super::twins::Twins;
+use crate::cache::entry::{CacheEntry, Stale};
+pub use crate::cache::relocate::BerthValues;
+use crate::command::Runner;
 use crate::config::Step;
 use crate::project::Project;
 use crate::sys::lock::Lock;
-use crate::sys::shell::{self, Variables};
-use crate::sys::{both, fault, interrupt, progress, tree};
+use crate::sys::shell::Variables;
+use crate::sys::{both, fault, interrupt, progress, shell, tree};
 use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -30,7 +31,7 @@ pub enum Mode {
     InUse,
 }
 
-pub struct Site<'a> {
+pub struct StepRunner<'a> {
     pub project: &'a Project,
     pub name: &'a str,
     pub worktree: &'a Path,
@@ -40,7 +41,7 @@ pub struct Site<'a> {
     pub variables: &'a dyn Fn(&Path) -> Variables,
     /// Called before any command starts.
     pub announce: &'a dyn Fn() -> Result<()>,
-    pub particulars: Particulars,
+    pub particulars: BerthValues,
     pub twins: &'a mut Twins,
     pub has_database: bool,
     /// Whether the databases are new, so that a template may stand for them.
@@ -56,7 +57,7 @@ pub struct Site<'a> {
 
 /// Why `step` does not apply, if it does not.
 pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Result<Option<String>> {
-    let outputs = recipe::globs(&step.dir, if links.is_empty() { &[] } else { &step.outputs })?;
+    let outputs = resolved::globs(&step.dir, if links.is_empty() { &[] } else { &step.outputs })?;
     let is_written = |link: &&PathBuf| {
         let holds_output = step.outputs.iter().any(|output| step.dir.join(output).starts_with(link));
         // A workspace's install fills every package's folder of that name.
@@ -76,15 +77,15 @@ pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Res
     })
 }
 
-impl Site<'_> {
+impl StepRunner<'_> {
     /// False if a step is still to run, and may not.
-    pub fn run_all(&mut self, recipe: &Recipe, keys: &[String]) -> Result<bool> {
+    pub fn run_all(&mut self, recipe: &ResolvedSteps, keys: &[String]) -> Result<bool> {
         let ran = self.run_each(recipe, keys);
         let withdrawn = self.stand_ins.withdraw();
         ran.and_then(|is_complete| withdrawn.map(|()| is_complete))
     }
 
-    fn run_each(&mut self, recipe: &Recipe, keys: &[String]) -> Result<bool> {
+    fn run_each(&mut self, recipe: &ResolvedSteps, keys: &[String]) -> Result<bool> {
         let steps = &recipe.config().setup;
         let last_cacheable = steps.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
         let count = if self.mode == Mode::Warming { last_cacheable } else { steps.len() };
@@ -131,10 +132,10 @@ impl Site<'_> {
     }
 
     /// Puts a run of cached results in place. `with_databases` makes those too, side by side with the files.
-    fn deliver(&mut self, entries: Vec<Entry>, with_databases: bool) -> Result<()> {
+    fn deliver(&mut self, entries: Vec<CacheEntry>, with_databases: bool) -> Result<()> {
         entries.iter().for_each(|entry| self.twins.want(entry));
         let (project, worktree, staging) = (self.project, self.worktree, &self.staging);
-        let deliver = |entry: &Entry| {
+        let deliver = |entry: &CacheEntry| {
             entry.deliver(project, worktree, staging).or_else(|error| {
                 interrupt::check()?;
                 entry.discard(project).and(Err(error.context(Stale)))
@@ -190,7 +191,7 @@ impl Site<'_> {
     }
 
     fn look_up(&mut self, key: &str) -> Result<Found> {
-        let Some(entry) = Entry::find(self.project, key) else { return Ok(Found::Nothing) };
+        let Some(entry) = CacheEntry::find(self.project, key) else { return Ok(Found::Nothing) };
         let is_in_the_way = self.mode == Mode::InUse
             && entry.paths.iter().any(|path| tree::exists(&self.worktree.join(path)));
         let would_replace_data = !entry.templates.is_empty() && !self.is_data_known();
@@ -223,13 +224,13 @@ impl Site<'_> {
 }
 
 enum Consulted {
-    Hit(Entry),
+    Hit(CacheEntry),
     /// With the key's lock, if the result is ours to add.
     Miss(Option<Lock>),
 }
 
 enum Found {
-    Usable(Entry),
+    Usable(CacheEntry),
     /// There is a result, but this worktree has to build its own.
     Unfit,
     Nothing,

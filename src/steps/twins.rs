@@ -1,7 +1,7 @@
 //! A worktree's databases while its steps run. They are made as late as possible, so that a run of
 //! cached steps costs one rename, of the last one's spare.
 
-use super::cache::{Entry, Stale, Template};
+use crate::cache::entry::{CacheEntry, Stale, Template};
 use crate::database::names::Owner;
 use crate::database::url::Server;
 use crate::database::{Listed, Servers};
@@ -55,7 +55,7 @@ fn cache_of(servers: &Servers) -> Owner {
 
 /// The template of `entry` for each origin, with its server. `None` if it has templates, but one is missing.
 pub fn templates_of<'a>(
-    entry: &Entry,
+    entry: &CacheEntry,
     origins: impl Iterator<Item = (String, &'a Server)>,
     servers: &mut Servers,
 ) -> Result<Option<Vec<(Server, Template)>>> {
@@ -71,12 +71,12 @@ pub fn templates_of<'a>(
 }
 
 impl Twins {
-    pub fn can_use(&mut self, entry: &Entry) -> Result<bool> {
+    pub fn can_use(&mut self, entry: &CacheEntry) -> Result<bool> {
         let hosts = self.list.iter().map(|twin| (twin.origin.clone(), &twin.server));
         Ok(templates_of(entry, hosts, &mut self.servers)?.is_some())
     }
 
-    pub fn want(&mut self, entry: &Entry) {
+    pub fn want(&mut self, entry: &CacheEntry) {
         for twin in &mut self.list {
             if let Some(template) = entry.templates.iter().find(|it| it.origin == twin.origin) {
                 twin.wanted = Contents::Template(template.name.clone());
@@ -168,7 +168,7 @@ impl Twins {
     }
 
     /// Copies the databases for `entry`. The copies stay the berth's until [`Self::hand_over`].
-    pub fn copy_for(&mut self, entry: &mut Entry) -> Result<Vec<String>> {
+    pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
         let (prefix, mut copies) = (cache_of(&self.servers).prefix(), Vec::new());
         for (index, twin) in self.list.iter().enumerate() {
             let copy = self.servers.make(&twin.server, Some(&twin.name))?;
@@ -183,7 +183,7 @@ impl Twins {
     }
 
     /// Gives `copies` to the cache, once `entry` is published: the sweep drops templates without one.
-    pub fn hand_over(&mut self, project: &Project, entry: &Entry, copies: &[String]) -> Result<()> {
+    pub fn hand_over(&mut self, project: &Project, entry: &CacheEntry, copies: &[String]) -> Result<()> {
         let mark = cache_of(&self.servers).mark();
         for ((twin, template), copy) in self.list.iter_mut().zip(&entry.templates).zip(copies) {
             store::save(&servers_folder(project).join(twin.server.id()), &twin.server)?;

@@ -9,7 +9,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
-pub struct Owner {
+pub struct Claimant {
     pub id: String,
     /// A path that exists for as long as the owner does.
     pub witness: PathBuf,
@@ -26,16 +26,16 @@ impl Slot {
         self.0.exists()
     }
 
-    fn owner(&self) -> Option<Owner> {
+    fn owner(&self) -> Option<Claimant> {
         store::load(&self.0).ok().flatten()
     }
 
-    pub fn is_held_by(&self, owner: &Owner) -> bool {
+    pub fn is_held_by(&self, owner: &Claimant) -> bool {
         self.owner().is_some_and(|holder| holder.id == owner.id)
     }
 
     /// False if someone else has it.
-    pub fn claim(&self, owner: &Owner) -> Result<bool> {
+    pub fn claim(&self, owner: &Claimant) -> Result<bool> {
         store::make_private_dir(store::parent(&self.0)?)?;
         match store::stage(&self.0, &store::encode(owner)?, 0o600)?.persist_noclobber(&self.0) {
             Ok(_) => Ok(true),
@@ -45,14 +45,14 @@ impl Slot {
     }
 
     /// Records the owner's present witness, after its repository has moved.
-    pub fn renew(&self, owner: &Owner) -> Result<()> {
+    pub fn renew(&self, owner: &Claimant) -> Result<()> {
         if self.is_held_by(owner) {
             store::save(&self.0, owner)?;
         }
         Ok(())
     }
 
-    pub fn release(&self, owner: &Owner) -> Result<()> {
+    pub fn release(&self, owner: &Claimant) -> Result<()> {
         if self.is_held_by(owner) {
             super::tree::remove(&self.0)?;
         }

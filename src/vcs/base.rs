@@ -1,9 +1,8 @@
 //! The commit that a new worktree starts from.
 
-use super::admin;
 use super::checkout::without_local_filters;
-use super::git::Git;
-use crate::config::client::BaseRef;
+use crate::git::{Git, gitdir};
+use crate::host::claude::settings::BaseRef;
 use crate::project::Project;
 use crate::sys::{DAY, HOUR, count, problem, progress, store};
 use anyhow::Result;
@@ -37,7 +36,7 @@ fn fetch_if_stale(project: &Project) -> Result<()> {
         let fetched = common.join("FETCH_HEAD");
         let was_fetched =
             store::seconds_since_write(&fetched) < DAY && fetched.metadata().is_ok_and(|it| it.len() > 0);
-        let knows_default = || match admin::uses_reftable(common) {
+        let knows_default = || match gitdir::uses_reftable(common) {
             true => project.git().run(&["symbolic-ref", REMOTE_HEAD]).is_ok(),
             false => common.join(REMOTE_HEAD).exists(),
         };
@@ -77,7 +76,7 @@ fn fetch_default(git: &Git) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn fetch(git: &Git, theirs: &str, ours: &str, limit: Duration) -> Result<()> {
+pub fn fetch(git: &Git, theirs: &str, ours: &str, limit: Duration) -> Result<()> {
     let refspec = format!("+{theirs}:{ours}");
     // FETCH_HEAD tells how fresh the default branch is, of which a pull request says nothing.
     let note = if theirs.starts_with("refs/heads/") { "--write-fetch-head" } else { "--no-write-fetch-head" };

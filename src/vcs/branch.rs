@@ -1,15 +1,14 @@
 //! Branches that treeberth makes. The first line of a branch's reflog says for which name it was
 //! made, so ownership ends when the branch does, whoever deletes it.
 
-use super::admin;
-use super::git::{Git, heads};
+use crate::git::{Git, gitdir, heads};
 use crate::project::Project;
 use crate::sys::lock::Lock;
 use crate::sys::{hash, store, tree};
 use anyhow::Result;
 
 /// Where fetched pull requests are kept. Their commits are no branch's own.
-pub(super) const PULL_REFS: &str = "refs/treeberth/pull";
+pub const PULL_REFS: &str = "refs/treeberth/pull";
 const MADE_FOR: &str = "treeberth: made for ";
 
 pub fn create(project: &Project, branch: &str, commit: &str, name: &str) -> Result<()> {
@@ -24,7 +23,7 @@ fn lock_making(project: &Project, branch: &str) -> Result<Lock> {
 }
 
 /// Waits for other gits' locks, and leaves none of its own if we are killed.
-pub(super) fn update_ref(git: &Git, args: &[&str]) -> Result<()> {
+pub fn update_ref(git: &Git, args: &[&str]) -> Result<()> {
     let git = git.sheltered().set("core.packedRefsTimeout", "10000").set("core.filesRefLockTimeout", "2000");
     git.run(&[&["update-ref"], args].concat())
 }
@@ -32,7 +31,7 @@ pub(super) fn update_ref(git: &Git, args: &[&str]) -> Result<()> {
 /// The worktree name that treeberth made `branch` for, if it did.
 pub fn made_for(project: &Project, branch: &str) -> Option<String> {
     let common = project.common().ok()?;
-    let first = if admin::uses_reftable(common) {
+    let first = if gitdir::uses_reftable(common) {
         project
             .git()
             .text(&["reflog", "show", "--format=%gs", &heads(branch), "--"])
@@ -64,7 +63,7 @@ pub fn delete_unless_needed(project: &Project, branch: &str, trashed: Option<&st
     // Two branches at one commit must not each count on the other.
     let _lock = project.lock("branches", "another removal")?;
     let Some(tip) = git.commit_of(&heads(branch))? else { return Ok(None) };
-    if admin::holder_of(branch, common, &project.main).is_some() {
+    if gitdir::holder_of(branch, common, &project.main).is_some() {
         return Ok(None);
     }
     let is_in_trash = trashed.is_some_and(|id| super::pin::holds(&git, id, &tip));

@@ -1,7 +1,8 @@
 //! A checkout that git does not list yet: a folder that holds `tree` and `admin`.
 
-use super::admin::{self, Admin};
-use super::git::{self, Git};
+use crate::git;
+use crate::git::gitdir::GitDir;
+use crate::git::{Git, gitdir};
 use crate::project::Project;
 use crate::sys::{hash, problem, shell, store, tree};
 use anyhow::Result;
@@ -14,14 +15,14 @@ impl Checkout {
         self.0.join("tree")
     }
 
-    pub fn admin(&self) -> Admin {
-        Admin(self.0.join("admin"))
+    pub fn admin(&self) -> GitDir {
+        GitDir(self.0.join("admin"))
     }
 
     /// Checks `commit` out, or only the folders in `sparse`.
     pub fn fill(&self, project: &Project, commit: &str, sparse: &[String]) -> Result<()> {
         fs_err::create_dir_all(self.tree())?;
-        Admin::create(&self.admin().0, project.common()?, commit)?.inherit(project.common()?)?;
+        GitDir::create(&self.admin().0, project.common()?, commit)?.inherit(project.common()?)?;
         let git = self.git()?.set("checkout.workers", "0");
         if !sparse.is_empty() {
             // The first sparse worktree changes the shared configuration, which git cannot queue for.
@@ -78,7 +79,7 @@ pub fn without_local_filters(git: Git) -> Result<Git> {
 }
 
 /// A digest of what, besides the commit, decides a checkout's files. It runs nothing.
-pub fn flavour(project: &Project, sparse: &[String]) -> Result<String> {
+pub fn checkout_config_hash(project: &Project, sparse: &[String]) -> Result<String> {
     const TELLING: [&str; 7] = ["crlf", "eol", "symlinks", "smudge", "process", "attributes", "sparse"];
     let read = |file: PathBuf| std::fs::read_to_string(file).unwrap_or_default();
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -92,7 +93,7 @@ pub fn flavour(project: &Project, sparse: &[String]) -> Result<String> {
     };
     let mut parts: Vec<String> = configs.lines().filter(is_telling).map(str::to_owned).collect();
     parts.extend([common.join("info/attributes"), user.join("attributes")].map(read));
-    parts.extend(admin::INHERITED.map(|file| read(common.join(file))));
+    parts.extend(gitdir::INHERITED.map(|file| read(common.join(file))));
     parts.push(format!("{:?}", (shell::find_program("git-lfs").is_some(), variable("GIT_LFS_SKIP_SMUDGE"))));
     Ok(hash::of(parts.iter().chain(sparse)))
 }
@@ -117,7 +118,7 @@ pub fn link_folders(main: &Path, worktree: &Path, folders: &[PathBuf]) -> Result
 /// Git looks for a relative `core.hooksPath` in each worktree. Where `worktree` lacks that folder, or
 /// has a stranger's, this points the setting at the main checkout's, as the client always does.
 pub fn keep_hooks(project: &Project, worktree: &Path, is_foreign: bool) -> Result<()> {
-    let setting = project.common().ok().and_then(|common| admin::core_setting(common, "hooksPath"));
+    let setting = project.common().ok().and_then(|common| gitdir::core_setting(common, "hooksPath"));
     let Some(folder) = setting.map(PathBuf::from).filter(|it| it.is_relative()) else { return Ok(()) };
     let mains = project.main.join(&folder);
     if !mains.is_dir() || !is_foreign && worktree.join(&folder).is_dir() {

@@ -1,7 +1,8 @@
 //! Merges worked out in git's object store, touching no checkout, index or ref.
 
-use super::admin::Admin;
-use super::git::{self, Git};
+use crate::git;
+use crate::git::Git;
+use crate::git::gitdir::GitDir;
 use anyhow::{Context, Result};
 use std::path::Path;
 
@@ -56,7 +57,7 @@ impl Scratch {
     }
 
     /// A commit of all that `checkout` holds, on top of its HEAD.
-    pub fn snapshot(&self, admin: &Admin, checkout: &Path) -> Result<String> {
+    pub fn snapshot(&self, admin: &GitDir, checkout: &Path) -> Result<String> {
         let index = self.folder.path().join(crate::sys::hash::random_id());
         // The copy keeps its time, by which git knows which entries it cannot trust.
         crate::sys::tree::copy(&admin.0.join("index"), &index)?;

@@ -1,11 +1,8 @@
-//! Version control: git through its command line, other systems through a `[vcs]` table.
+//! Version control for a project: git through its command line, other systems through a `[vcs]` table.
 
-pub mod admin;
 pub mod base;
 pub mod branch;
 pub mod checkout;
-pub mod git;
-pub mod guard;
 pub mod merge;
 pub mod other;
 pub mod pin;

@@ -1,9 +1,9 @@
 //! Version control other than git, driven by the commands of a `[vcs]` table.
 
 use crate::config::Vcs;
-use crate::sys::shell::{self, Variables};
-use crate::sys::tree::{self, Visit};
-use crate::sys::{hash, ignores, problem, redact};
+use crate::sys::shell::Variables;
+use crate::sys::tree::Visit;
+use crate::sys::{hash, ignores, problem, redact, shell, tree};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,7 @@ impl Vcs {
         )?;
         let printed = fs_err::read(list.path())?;
         let lines = printed.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-        let paths = lines.map(super::git::path);
+        let paths = lines.map(crate::git::path);
         Ok(paths.map(|path| path.strip_prefix(worktree).unwrap_or(path).to_owned()).collect())
     }
 

@@ -2,10 +2,12 @@
 //!
 //! Only objects that git already had are pinned: no file is added, so no secret is.
 
-use super::admin::Admin;
 use super::branch;
-use super::git::{self, Git};
-use crate::sys::tree::{self, Visit};
+use crate::git;
+use crate::git::Git;
+use crate::git::gitdir::GitDir;
+use crate::sys::tree;
+use crate::sys::tree::Visit;
 use anyhow::Result;
 use std::collections::BTreeSet;
 
@@ -18,7 +20,7 @@ fn reference(id: &str) -> String {
 }
 
 /// Pins the index of `admin`, every commit that it names, and `also`.
-pub fn create(admin: &Admin, id: &str, also: Option<&str>) -> Result<()> {
+pub fn create(admin: &GitDir, id: &str, also: Option<&str>) -> Result<()> {
     let git = admin.git();
     let mut names = mentioned_ids(admin)?;
     names.insert("HEAD".to_owned());
@@ -50,7 +52,7 @@ pub fn holds(git: &Git, id: &str, commit: &str) -> bool {
     git.run(&["merge-base", "--is-ancestor", commit, &reference(id)]).is_ok()
 }
 
-fn mentioned_ids(admin: &Admin) -> Result<BTreeSet<String>> {
+fn mentioned_ids(admin: &GitDir) -> Result<BTreeSet<String>> {
     let texts = tree::gather(&admin.0, |path, metadata| {
         let top = path.iter().next().unwrap_or_default().to_string_lossy();
         let is_source = SOURCES.contains(&top.as_ref()) || top.ends_with("_HEAD") && top != "FETCH_HEAD";
@@ -72,7 +74,7 @@ fn mentioned_ids(admin: &Admin) -> Result<BTreeSet<String>> {
 }
 
 /// A tree with all that is staged. An index with conflicts, or a locked one, gives a flat list.
-fn index_tree(admin: &Admin, git: &Git) -> Result<String> {
+fn index_tree(admin: &GitDir, git: &Git) -> Result<String> {
     if !admin.0.join("index.lock").exists()
         && let Ok(tree) = git.text(&["write-tree"])
     {

@@ -1,8 +1,8 @@
 //! Fetched pull and merge requests. Their refs tell someone else's commits from the user's own.
 
-use super::base;
-use super::branch::{self, PULL_REFS};
-use super::git::Git;
+use super::branch::PULL_REFS;
+use super::{base, branch};
+use crate::git::Git;
 use crate::project::Project;
 use crate::sys::{problem, progress};
 use anyhow::Result;

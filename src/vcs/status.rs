@@ -1,8 +1,9 @@
 //! What a checkout holds that its commit does not, whatever the user's git settings hide.
 
-use super::admin::Admin;
-use super::git::{self, Git};
 use super::{branch, submodule};
+use crate::git;
+use crate::git::Git;
+use crate::git::gitdir::GitDir;
 use crate::sys::tree::Visit;
 use crate::sys::{hash, store, tree};
 use anyhow::{Context, Result};
@@ -18,7 +19,7 @@ pub enum Change {
 }
 
 /// Changed paths. A wholly untracked or ignored folder stands for all in it.
-pub fn changes(admin: &Admin, tree: &Path, with_ignored: bool) -> Result<Vec<(Change, PathBuf)>> {
+pub fn changes(admin: &GitDir, tree: &Path, with_ignored: bool) -> Result<Vec<(Change, PathBuf)>> {
     let settings = [
         ("core.untrackedCache", "false"),
         ("core.checkStat", "default"),
@@ -50,7 +51,7 @@ pub fn changes(admin: &Admin, tree: &Path, with_ignored: bool) -> Result<Vec<(Ch
 }
 
 /// Like [`changes`], with the files that git was told not to look at, and what submodules ignore.
-pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+pub fn all_changes(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
     let mut found = changes(admin, tree, true)?;
     let submodules = submodule::checked_out(tree)?;
     let git = Git::split(&admin.0, tree).set("sparse.expectFilesOutsideOfPatterns", "true");
@@ -70,7 +71,7 @@ pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>>
     found.extend(rewritten_under_filters(admin, tree)?);
     found.extend(clones_with_commits(admin)?);
     for path in submodules {
-        let inner = Admin::of(&tree.join(&path)).context("a submodule is cut off from its repository")?;
+        let inner = GitDir::of(&tree.join(&path)).context("a submodule is cut off from its repository")?;
         let is_embedded = !inner.0.starts_with(&admin.0);
         if is_embedded && has_unshared_commits(&inner.0)? || inner.unfinished().is_some() {
             found.push((Change::Staged, path.clone()));
@@ -86,7 +87,7 @@ pub fn all_changes(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>>
 
 /// A clean filter can hide an edit, such as a notebook's output. So a filtered file that was written
 /// after the checkout was made counts as edited. Git LFS hides nothing.
-fn rewritten_under_filters(admin: &Admin, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+fn rewritten_under_filters(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
     let filtered = ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"];
     let listing = Git::split(&admin.0, tree).bytes(&filtered)?;
     let written = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
@@ -96,14 +97,14 @@ fn rewritten_under_filters(admin: &Admin, tree: &Path) -> Result<Vec<(Change, Pa
 }
 
 /// What a checkout whose files have gone still holds.
-pub fn without_files(admin: &Admin) -> Result<Vec<(Change, PathBuf)>> {
+pub fn without_files(admin: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
     let listing = admin.git().bytes(&["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"])?;
     let staged = git::fields(&listing).map(|path| (Change::Staged, git::path(path).to_owned()));
     Ok(staged.chain(clones_with_commits(admin)?).collect())
 }
 
 /// The submodules, checked out or not, whose clones in `admin` have commits of their own.
-fn clones_with_commits(admin: &Admin) -> Result<Vec<(Change, PathBuf)>> {
+fn clones_with_commits(admin: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
     let modules = admin.0.join("modules");
     if !modules.is_dir() {
         return Ok(Vec::new());
@@ -139,7 +140,7 @@ fn has_unshared_commits(clone: &Path) -> Result<bool> {
 }
 
 /// How many commits HEAD is ahead of `base`, and behind it.
-pub fn distance(admin: &Admin, base: &str) -> Result<(usize, usize)> {
+pub fn distance(admin: &GitDir, base: &str) -> Result<(usize, usize)> {
     let counts =
         admin.git().text(&["rev-list", "--left-right", "--count", &format!("HEAD...{base}"), "--"])?;
     let (ahead, behind) = counts.split_once('\t').context("git printed no counts")?;
@@ -147,13 +148,13 @@ pub fn distance(admin: &Admin, base: &str) -> Result<(usize, usize)> {
 }
 
 /// The number of commits that only this checkout's HEAD or its branch has.
-pub fn own_commits(admin: &Admin) -> Result<usize> {
+pub fn own_commits(admin: &GitDir) -> Result<usize> {
     branch::own_commits(&admin.git(), "HEAD", admin.branch().as_deref())
 }
 
 /// Each file of the checkout that git does not ignore, with a digest of its contents.
 /// A `pristine` checkout is known to equal its commit.
-pub fn listing(admin: &Admin, tree: &Path, pristine: bool) -> Result<BTreeMap<PathBuf, String>> {
+pub fn listing(admin: &GitDir, tree: &Path, pristine: bool) -> Result<BTreeMap<PathBuf, String>> {
     let git = Git::split(&admin.0, tree);
     let staged = git.bytes(&["ls-files", "--stage", "-z"])?;
     let parse = |field: &[u8]| {

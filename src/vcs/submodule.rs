@@ -1,8 +1,9 @@
 //! Submodules: checked out from the main checkout's objects where it has them.
 
-use super::admin::{self, Admin};
 use super::checkout::without_local_filters;
-use super::git::{self, Git};
+use crate::git;
+use crate::git::gitdir::GitDir;
+use crate::git::{Git, gitdir};
 use crate::sys::{interrupt, problem, tree};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -52,7 +53,7 @@ pub fn fill(worktree: &Path, main: &Path, offline: bool) -> Result<Vec<String>> 
     for submodule in declared(worktree)? {
         let path = &submodule.path;
         let (theirs, ours) = (main.join(path), worktree.join(path));
-        let local = Admin::of(&theirs);
+        let local = GitDir::of(&theirs);
         // A folder with anything in it may hold work by now.
         let is_empty = fs_err::read_dir(&ours)?.next().is_none();
         let filled = match is_empty && (submodule.is_wanted || local.is_some()) {
@@ -60,7 +61,7 @@ pub fn fill(worktree: &Path, main: &Path, offline: bool) -> Result<Vec<String>> 
             false => Ok(()),
         };
         match filled {
-            Ok(()) if Admin::of(&ours).is_none() => {}
+            Ok(()) if GitDir::of(&ours).is_none() => {}
             Ok(()) => notes.extend(fill(&ours, &theirs, offline)?),
             Err(error) if local.is_none() || offline => {
                 interrupt::check()?;
@@ -78,13 +79,13 @@ pub fn fill(worktree: &Path, main: &Path, offline: bool) -> Result<Vec<String>> 
 
 impl Submodule {
     /// Where git keeps its repository.
-    fn store(&self, superproject: &Admin) -> Admin {
-        Admin(superproject.0.join("modules").join(&self.name))
+    fn store(&self, superproject: &GitDir) -> GitDir {
+        GitDir(superproject.0.join("modules").join(&self.name))
     }
 
     /// Fills its empty folder. A failure leaves that empty, so that a later try starts afresh.
-    fn check_out(&self, worktree: &Path, local: Option<&Admin>, offline: bool) -> Result<()> {
-        let superproject = Admin::of(worktree).context("git does not know this worktree")?;
+    fn check_out(&self, worktree: &Path, local: Option<&GitDir>, offline: bool) -> Result<()> {
+        let superproject = GitDir::of(worktree).context("git does not know this worktree")?;
         // After `git submodule deinit`, its repository is still there, with any commits made in it.
         let (store, folder) = (self.store(&superproject), worktree.join(&self.path));
         let is_new = !store.0.exists();
@@ -107,7 +108,7 @@ impl Submodule {
     }
 
     /// Clones from the main checkout's copy, then points the clone at the real remote.
-    fn borrow(&self, worktree: &Path, clone: &Admin, local: &Admin) -> Result<()> {
+    fn borrow(&self, worktree: &Path, clone: &GitDir, local: &GitDir) -> Result<()> {
         let (git, source) = (Git::at(worktree).set("protocol.file.allow", "always"), local.common());
         let updated = self.update(git.set(&format!("submodule.{}.url", self.name), &source));
         if clone.0.is_dir()
@@ -137,7 +138,7 @@ impl Submodule {
 }
 
 /// Joins the submodules in `checkout` to their repositories again, after it and `admin` have moved.
-pub fn relink(admin: &Admin, checkout: &Path) -> Result<()> {
+pub fn relink(admin: &GitDir, checkout: &Path) -> Result<()> {
     if !admin.0.join("modules").is_dir() {
         return Ok(());
     }
@@ -147,7 +148,7 @@ pub fn relink(admin: &Admin, checkout: &Path) -> Result<()> {
         if !(link.symlink_metadata().is_ok_and(|it| it.is_file()) && store.0.is_dir()) {
             continue;
         }
-        admin::write_path(&link, "gitdir: ", &way(&folder, &store.0))?;
+        gitdir::write_path(&link, "gitdir: ", &way(&folder, &store.0))?;
         let back = way(&store.0, &folder);
         store.edit_config("config", &["--", "core.worktree", &back.to_string_lossy()])?;
         relink(&store, &folder)?;
@@ -166,7 +167,7 @@ fn way(from: &Path, to: &Path) -> PathBuf {
 pub fn hand_over(worktree: &Path, main: &Path) -> Result<()> {
     for path in checked_out(worktree)? {
         let (ours, theirs) = (worktree.join(&path), main.join(&path));
-        let (Some(source), Some(target)) = (Admin::of(&ours), Admin::of(&theirs)) else { continue };
+        let (Some(source), Some(target)) = (GitDir::of(&ours), GitDir::of(&theirs)) else { continue };
         if let Some(head) = source.git().commit_of("HEAD")?
             && target.git().commit_of(&head)?.is_none()
         {
@@ -177,7 +178,7 @@ pub fn hand_over(worktree: &Path, main: &Path) -> Result<()> {
     Ok(())
 }
 
-fn fetch_from(target: &Admin, source: &Path, refspecs: &[&str]) -> Result<()> {
+fn fetch_from(target: &GitDir, source: &Path, refspecs: &[&str]) -> Result<()> {
     let fetch =
         ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
     let git = target.git().set("protocol.file.allow", "always");

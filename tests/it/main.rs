@@ -1,9 +1,9 @@
 //! End-to-end tests, in one program so that they link once.
 
-mod landing;
-mod parity;
+mod cache;
+mod checkouts;
+mod commands;
+mod hook;
 mod safety;
-mod speed;
-mod spine;
 mod stacks;
 mod support;

@@ -1,0 +1,198 @@
+//! One env file, edited in place: every byte outside a changed value stays as it is.
+
+use std::ops::Range;
+
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Clone, Default)]
+pub struct EnvFile(Vec<u8>);
+
+/// A value as it is written.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Spelling {
+    pub quote: Option<char>,
+    /// What is between the quotes.
+    pub raw: String,
+}
+
+pub struct Line {
+    pub key: String,
+    pub spelling: Spelling,
+    /// The value with its quotes.
+    span: Range<usize>,
+}
+
+impl std::fmt::Display for Spelling {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let quote = self.quote.map(String::from).unwrap_or_default();
+        write!(out, "{quote}{}{quote}", self.raw)
+    }
+}
+
+impl Spelling {
+    /// A way to write `value` that loaders read back as it is, within `quote` if that will do.
+    pub fn of(value: &str, quote: Option<char>) -> Self {
+        if value.chars().all(|letter| letter.is_alphanumeric() || "_-.,:/@%+=".contains(letter)) {
+            Self { quote, raw: value.to_owned() }
+        } else if !value.contains('\'') {
+            Self { quote: Some('\''), raw: value.to_owned() }
+        } else if value.contains('"') && !value.contains(['#', '$', '\n']) && !value.starts_with(['"', '\''])
+        {
+            // Node's loaders know no escapes, so both kinds of quote can only stand bare.
+            Self { quote: None, raw: value.to_owned() }
+        } else {
+            Self {
+                quote: Some('"'),
+                raw: value.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$"),
+            }
+        }
+    }
+
+    /// The value, with `$NAME`, `${NAME}` and `${NAME:-default}` looked up. A bare `$NAME` that is
+    /// unknown or in single quotes is text, as in a password.
+    pub fn expand(&self, lookup: &dyn Fn(&str) -> Option<String>) -> String {
+        if !self.raw.contains(['$', '\\']) {
+            return self.raw.clone();
+        }
+        let part = crate::pattern!(r#"\\([$"\\])|\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)"#);
+        let expanded = part.replace_all(&self.raw, |found: &regex_lite::Captures<'_>| {
+            let group = |number: usize| found.get(number).map(|group| group.as_str());
+            let value = match (group(1), group(2), group(4)) {
+                (Some(escaped), ..) => {
+                    (self.quote == Some('"') || escaped == "$").then(|| escaped.to_owned())
+                }
+                (_, Some(name), _) => lookup(name)
+                    .filter(|it| !it.is_empty())
+                    .or_else(|| Some(group(3).unwrap_or("").to_owned())),
+                (.., name) => name.filter(|_| self.quote != Some('\'')).and_then(lookup),
+            };
+            value.unwrap_or_else(|| found[0].to_owned())
+        });
+        expanded.into_owned()
+    }
+}
+
+fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+impl EnvFile {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The first position from `start` whose byte fails `test`.
+    fn skip(&self, start: usize, test: impl Fn(u8) -> bool) -> usize {
+        start + self.0[start..].iter().take_while(|byte| test(**byte)).count()
+    }
+
+    fn skip_blanks(&self, start: usize) -> usize {
+        self.skip(start, |byte| byte == b' ' || byte == b'\t')
+    }
+
+    fn line_end(&self, start: usize) -> usize {
+        self.skip(start, |byte| !is_line_end(byte))
+    }
+
+    /// Every assignment, duplicates included. Other lines are passed over.
+    pub fn entries(&self) -> Vec<Line> {
+        let mut entries = Vec::new();
+        let mut at = if self.0.starts_with(BOM) { BOM.len() } else { 0 };
+        while at < self.0.len() {
+            if let Some(entry) = self.entry_at(at) {
+                at = entry.span.end;
+                entries.push(entry);
+            }
+            at = self.line_end(at) + 1;
+        }
+        entries
+    }
+
+    fn entry_at(&self, line: usize) -> Option<Line> {
+        let mut start = self.skip_blanks(line);
+        if self.0[start..].starts_with(b"export") {
+            let next = self.skip_blanks(start + 6);
+            if next > start + 6 && self.0.get(next) != Some(&b'=') {
+                start = next;
+            }
+        }
+        let end = self.skip(start, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+        let sign = self.skip_blanks(end);
+        if end == start || !(self.0[sign..].starts_with(b"=") || self.0[end..].starts_with(b": ")) {
+            return None;
+        }
+        let value = self.skip_blanks(sign + 1);
+        let text = |range: Range<usize>| String::from_utf8_lossy(&self.0[range]).into_owned();
+        let (span, spelling) = match self.closing_quote(value) {
+            Some(close) => (
+                value..close + 1,
+                Spelling { quote: Some(self.0[value].into()), raw: text(value + 1..close) },
+            ),
+            None => {
+                let end = self.unquoted_end(value);
+                // An empty value sits right after the sign, clear of any comment.
+                let span = if end == value { sign + 1..sign + 1 } else { value..end };
+                (span.clone(), Spelling { quote: None, raw: text(span) })
+            }
+        };
+        Some(Line { key: text(start..end), spelling, span })
+    }
+
+    /// Where a quote that opens at `open` closes, if only a comment follows it on that line.
+    fn closing_quote(&self, open: usize) -> Option<usize> {
+        let quote = *self.0.get(open).filter(|byte| b"\"'`".contains(byte))?;
+        let mut close = open + 1;
+        while *self.0.get(close)? != quote {
+            close += if self.0[close] == b'\\' && quote == b'"' { 2 } else { 1 };
+        }
+        let next = self.0.get(self.skip_blanks(close + 1));
+        next.is_none_or(|byte| *byte == b'#' || is_line_end(*byte)).then_some(close)
+    }
+
+    /// A `#` starts a comment, unless it is inside a word before an `@`, as in a URL's password.
+    fn unquoted_end(&self, start: usize) -> usize {
+        let line = &self.0[start..self.line_end(start)];
+        let first_word = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+        let from = memchr::memrchr(b'@', first_word).filter(|_| !line.starts_with(b"#")).unwrap_or(0);
+        let length = memchr::memchr(b'#', &line[from..]).map_or(line.len(), |comment| from + comment);
+        start + line[..length].trim_ascii_end().len()
+    }
+
+    /// Gives each key its value on every line that has it, since loaders differ on which
+    /// duplicate counts. Keys that no line has are added at the end.
+    pub fn set(&mut self, values: &std::collections::BTreeMap<String, Spelling>) {
+        let (mut edited, mut done, mut missing) = (Vec::new(), 0, values.clone());
+        for entry in self.entries() {
+            if let Some(value) = values.get(&entry.key) {
+                missing.remove(&entry.key);
+                edited.extend(&self.0[done..entry.span.start]);
+                edited.extend(value.to_string().bytes());
+                done = entry.span.end;
+                if entry.span.is_empty() && self.0.get(done) == Some(&b'#') {
+                    edited.push(b' ');
+                }
+            }
+        }
+        edited.extend(&self.0[done..]);
+        self.0 = edited;
+        for (key, value) in missing {
+            self.add_line(&format!("{key}={value}"));
+        }
+    }
+
+    pub fn add_line(&mut self, line: &str) {
+        let newline = if self.0.get(self.line_end(0)..).is_some_and(|rest| rest.starts_with(b"\r\n")) {
+            "\r\n"
+        } else {
+            "\n"
+        };
+        if self.0.last().is_some_and(|byte| !is_line_end(*byte)) {
+            self.0.extend(newline.bytes());
+        }
+        self.0.extend(line.bytes().chain(newline.bytes()));
+    }
+}

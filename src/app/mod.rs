@@ -1,0 +1,10 @@
+//! What an app needs, and where in its files that is written.
+
+pub mod compose;
+pub mod dotenv;
+pub mod include;
+pub mod plan;
+pub mod rewrite;
+pub mod services;
+pub mod sources;
+pub mod write;

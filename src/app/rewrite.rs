@@ -1,0 +1,275 @@
+//! Works out what each variable is in a worktree, and the least change to its line that says so.
+
+use super::dotenv::Spelling;
+use super::services::{Role, Services, USUAL_KEY};
+use super::sources::{Layer, Sources};
+use crate::database::url::Url;
+use crate::sys::shell;
+use crate::sys::shell::Variables;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// A port that has moved. Values that carry it follow.
+pub struct Moved {
+    pub dir: PathBuf,
+    pub from: u16,
+    pub to: u16,
+}
+
+/// A variable that is given its value outright.
+pub struct Given {
+    /// The folder whose env file gains it, if none there has it.
+    pub dir: PathBuf,
+    pub key: String,
+    pub value: String,
+    /// Whether files in other folders take it too.
+    pub everywhere: bool,
+    /// Whether values that refer to it keep meaning what they did.
+    pub unfollowed: bool,
+}
+
+/// What a worktree was given.
+pub struct Assignment<'a> {
+    pub worktree: &'a Path,
+    /// A database name or Redis index for each of [`Services::origins`].
+    pub twins: Vec<String>,
+    pub moved: Vec<Moved>,
+    pub given: Vec<Given>,
+    pub per_environment: bool,
+}
+
+pub struct Edit {
+    pub value: String,
+    /// How to write it in its own file. `None` if the line already means that.
+    pub spelling: Option<Spelling>,
+}
+
+#[derive(Default)]
+pub struct Rewritten {
+    /// By env file and key.
+    pub files: BTreeMap<PathBuf, BTreeMap<String, Edit>>,
+    /// For any command in the worktree.
+    pub shell: Variables,
+    /// For steps and servers, by folder.
+    pub folders: BTreeMap<PathBuf, BTreeMap<String, String>>,
+}
+
+struct Rewriter<'a> {
+    sources: &'a Sources,
+    services: &'a Services,
+    assignment: &'a Assignment<'a>,
+}
+
+pub fn rewrite(sources: &Sources, services: &Services, assignment: &Assignment<'_>) -> Rewritten {
+    let rewriter = Rewriter { sources, services, assignment };
+    let mut rewritten = Rewritten::default();
+    let wanted: Vec<String> = (0..sources.variables.len()).map(|index| rewriter.wanted(index)).collect();
+    for (index, variable) in sources.variables.iter().enumerate() {
+        let Some(change) = rewriter.change(index, &wanted) else { continue };
+        let is_seen_in_development = sources.hidden_by(index).is_none()
+            && matches!(variable.layer, Layer::Development | Layer::Inherited);
+        let is_only_for_tests =
+            variable.layer == Layer::Test && sources.effective(&variable.dir, &variable.key).is_none();
+        if (is_seen_in_development || is_only_for_tests) && shell::is_variable_name(&variable.key) {
+            rewritten
+                .folders
+                .entry(variable.dir.clone())
+                .or_default()
+                .insert(variable.key.clone(), change.value.clone());
+        }
+        if variable.layer != Layer::Inherited {
+            rewritten
+                .files
+                .entry(sources.files[variable.source].path.clone())
+                .or_default()
+                .insert(variable.key.clone(), change);
+        }
+    }
+    rewriter.export(&mut rewritten);
+    rewriter.add_missing(&mut rewritten);
+    if assignment.per_environment {
+        rewriter.split_environments(&mut rewritten, &wanted);
+    }
+    rewritten
+}
+
+impl Rewriter<'_> {
+    fn given(&self, index: usize) -> Option<&Given> {
+        let variable = &self.sources.variables[index];
+        let for_key = || self.assignment.given.iter().filter(|given| given.key == variable.key);
+        for_key().find(|given| given.dir == variable.dir).or_else(|| for_key().find(|given| given.everywhere))
+    }
+
+    /// Every file has to agree, so a hidden line takes the value of the database's line that hides it.
+    fn leader(&self, index: usize) -> usize {
+        self.sources.hidden_by(index).filter(|other| self.services.roles.contains_key(other)).unwrap_or(index)
+    }
+
+    fn wanted(&self, index: usize) -> String {
+        let leader = self.leader(index);
+        self.convert(leader, &self.sources.variables[leader].value)
+    }
+
+    /// `text`, a value of variable `index` with or without its references, for this worktree.
+    fn convert(&self, index: usize, text: &str) -> String {
+        if let Some(given) = self.given(index) {
+            return given.value.clone();
+        }
+        match self.services.roles.get(&index) {
+            Some(Role::Url(origin)) => self.twin_url(text, *origin).unwrap_or_else(|| text.to_owned()),
+            Some(Role::Name(origin)) => self.assignment.twins[*origin].clone(),
+            Some(Role::Login(part)) => part.clone(),
+            Some(Role::Sqlite(file)) if text == self.sources.variables[index].value => {
+                file.rewrite(text, self.assignment.worktree)
+            }
+            _ => self.follow_ports(index, text),
+        }
+    }
+
+    fn twin_url(&self, text: &str, origin: usize) -> Option<String> {
+        let mut url = Url::parse(text.trim())?;
+        url.set_database(&self.assignment.twins[origin]);
+        let origin = &self.services.origins[origin];
+        if origin.host != origin.server {
+            url.point_at(&origin.host);
+        }
+        Some(url.to_string())
+    }
+
+    fn follow_ports(&self, index: usize, text: &str) -> String {
+        let variable = &self.sources.variables[index];
+        let moved = |port: &str| {
+            let from_it = || self.assignment.moved.iter().filter(|moved| moved.from.to_string() == port);
+            from_it()
+                .find(|moved| moved.dir == variable.dir)
+                .or_else(|| from_it().next())
+                .map(|moved| moved.to.to_string())
+        };
+        let is_others = || {
+            self.services.port_keys.contains(&variable.key)
+                || crate::pattern!("SMTP|MAIL|DB_|REDIS|^PG|POSTGRES|MYSQL").is_match(&variable.key)
+        };
+        if variable.key.ends_with("PORT")
+            && let Some(port) = moved(text).filter(|_| !is_others())
+        {
+            return port;
+        }
+        if !self.assignment.moved.iter().any(|moved| text.contains(&moved.from.to_string())) {
+            return text.to_owned();
+        }
+        let address = crate::pattern!(
+            r"(?i)((?:(?:\b|%2F)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|lvh\.me|localtest\.me)|\[::1?\]|^)(?::|%3A))(\d+)\b"
+        );
+        let follow = |found: &regex_lite::Captures<'_>| {
+            found[1].to_owned() + &moved(&found[2]).unwrap_or_else(|| found[2].to_owned())
+        };
+        address.replace_all(text, follow).into_owned()
+    }
+
+    /// `None` for a variable that is no concern of the worktree's.
+    fn change(&self, index: usize, wanted: &[String]) -> Option<Edit> {
+        let variable = &self.sources.variables[index];
+        let meaning =
+            |spelling: &Spelling| self.sources.expand_with(index, spelling, &|other| &wanted[other]);
+        let as_it_stands = meaning(&variable.spelling);
+        let is_pinned = self
+            .assignment
+            .given
+            .iter()
+            .any(|given| given.unfollowed && variable.spelling.raw.contains(&given.key));
+        let is_ours = self.services.roles.contains_key(&self.leader(index)) || self.given(index).is_some();
+        if !is_ours && !is_pinned && wanted[index] == variable.value {
+            return (as_it_stands != variable.value).then_some(Edit { value: as_it_stands, spelling: None });
+        }
+        let value = wanted[index].clone();
+        let edited =
+            Spelling { raw: self.convert(index, &variable.spelling.raw), quote: variable.spelling.quote };
+        // Text that we bring in may need other quotes than the line has.
+        let is_safe = |letter: char| {
+            variable.spelling.raw.contains(letter) || !" \t\r\n#$\\\"'`&;<>()|".contains(letter)
+        };
+        let spelling = match () {
+            () if as_it_stands == value => None,
+            () if edited.raw.chars().all(is_safe) && meaning(&edited) == value => Some(edited),
+            () => Some(Spelling::of(&value, variable.spelling.quote)),
+        };
+        Some(Edit { value, spelling })
+    }
+
+    /// An exported variable beats every file. One on which folders differ is cleared instead.
+    fn export(&self, rewritten: &mut Rewritten) {
+        let shell = &mut rewritten.shell;
+        for (key, value) in rewritten.folders.values().flatten() {
+            if shell.set.insert(key.clone(), value.clone()).is_some_and(|other| other != *value) {
+                shell.unset.insert(key.clone());
+            }
+        }
+        shell.set.retain(|key, _| !shell.unset.contains(key));
+        for (key, value) in shell::inherited() {
+            let named = Url::parse(&value)
+                .and_then(|url| Some(format!("{}/{}", url.server(&|_| None).id(), url.database()?)));
+            let origin = self
+                .services
+                .origins
+                .iter()
+                .position(|it| Some(it.id()) == named || key == "PGDATABASE" && it.name == value);
+            if let Some(origin) =
+                origin.filter(|_| !shell.unset.contains(&key) && shell::is_variable_name(&key))
+            {
+                shell.set.entry(key).or_insert_with(|| {
+                    self.twin_url(&value, origin).unwrap_or_else(|| self.assignment.twins[origin].clone())
+                });
+            }
+        }
+        for given in
+            self.assignment.given.iter().filter(|given| given.everywhere && !shell.unset.contains(&given.key))
+        {
+            shell.set.insert(given.key.clone(), given.value.clone());
+        }
+        // Tools prefer it to split variables, so one that is inherited would lead them out of the berth.
+        if self.services.has_database() && !shell.set.contains_key(USUAL_KEY) {
+            shell.unset.insert(USUAL_KEY.to_owned());
+        }
+    }
+
+    fn add_missing(&self, rewritten: &mut Rewritten) {
+        for given in self
+            .assignment
+            .given
+            .iter()
+            .filter(|it| it.everywhere && self.sources.effective(&it.dir, &it.key).is_none())
+        {
+            let is_present = |path: &PathBuf| self.sources.files.iter().any(|source| source.path == *path);
+            let present =
+                [".env", ".env.local"].map(|name| given.dir.join(name)).into_iter().find(is_present);
+            // Compose reads only `.env`, so that is made for it.
+            if let Some(file) = if given.unfollowed { Some(given.dir.join(".env")) } else { present } {
+                rewritten.put(file, &given.key, given.value.clone());
+            }
+        }
+    }
+
+    fn split_environments(&self, rewritten: &mut Rewritten, wanted: &[String]) {
+        let Some(main) =
+            self.services.main.filter(|main| self.sources.variables[*main].layer != Layer::Inherited)
+        else {
+            return;
+        };
+        let variable = &self.sources.variables[main];
+        rewritten.shell.set.remove(&variable.key);
+        rewritten.shell.unset.insert(variable.key.clone());
+        rewritten.put(variable.dir.join(".env.development.local"), &variable.key, wanted[main].clone());
+        if let Some(test) = self.services.added_test {
+            let value =
+                self.twin_url(&variable.value, test).unwrap_or_else(|| self.assignment.twins[test].clone());
+            rewritten.put(variable.dir.join(".env.test.local"), &variable.key, value);
+        }
+    }
+}
+
+impl Rewritten {
+    fn put(&mut self, file: PathBuf, key: &str, value: String) {
+        let change = Edit { spelling: Some(Spelling::of(&value, None)), value };
+        self.files.entry(file).or_default().insert(key.to_owned(), change);
+    }
+}

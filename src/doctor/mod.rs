@@ -1,0 +1,80 @@
+//! The checks behind `doctor`. Each gives a line of good news, or an error with its fix.
+
+pub mod registration;
+mod storage;
+mod tools;
+
+use crate::database;
+use crate::database::names::Owner;
+use crate::database::redis::Redis;
+use crate::database::url::{Kind, Server};
+use crate::land::guard;
+use crate::ops::inspect;
+use crate::ops::inspect::Forecast;
+use crate::ops::warm::Summary;
+use crate::project::Project;
+use crate::sys::problem;
+use anyhow::Result;
+use std::collections::BTreeSet;
+
+pub enum Finding {
+    Passed(String),
+    Failed(anyhow::Error),
+    /// Worth knowing, though worktrees can be made.
+    Note(String),
+}
+
+impl From<Result<String>> for Finding {
+    fn from(outcome: Result<String>) -> Self {
+        outcome.map_or_else(Self::Failed, Self::Passed)
+    }
+}
+
+/// Reports each finding as it is made, since a silent server takes a while.
+pub fn examine(project: &Project, report: &mut dyn FnMut(Finding)) {
+    report(registration::hooks(project).into());
+    report(registration::program().into());
+    if project.is_git() {
+        report(tools::git(project).into());
+    }
+    match inspect::forecast(project) {
+        Ok(forecast) => examine_needs(project, &forecast, report),
+        Err(error) => report(Finding::Failed(error)),
+    }
+    report(storage::leftovers(project).into());
+    report(storage::disk(project).into());
+}
+
+/// Checks what the configuration asks for.
+fn examine_needs(project: &Project, forecast: &Forecast, report: &mut dyn FnMut(Finding)) {
+    let config = &forecast.detected.config;
+    let stacks = inspect::list_or_none(&forecast.detected.stacks);
+    report(Finding::Passed(format!("the configuration is valid; stacks: {stacks}")));
+    if config.worktree.guard_push && project.is_git() {
+        report(guard::check(project).map(|()| "the push guard is on".to_owned()).into());
+    }
+    let mut seen = BTreeSet::new();
+    for origin in forecast.origins.iter().filter(|origin| seen.insert(origin.host.id())) {
+        report(match server(&origin.host) {
+            Err(error) if !origin.is_required => Finding::Note(format!("{error:#}")),
+            outcome => outcome.into(),
+        });
+    }
+    tools::needed(forecast).into_iter().for_each(|program| report(tools::installed(program).into()));
+    if let Some(failure) = Summary::load(project).failure {
+        report(Finding::Failed(problem(
+            format!("warming failed: {}", failure.lines().next().unwrap_or_default()),
+            "run `treeberth warm` to see why, and to try again",
+        )));
+    }
+    let notes = forecast.notes.iter().cloned().chain(tools::crawlers(project, config));
+    notes.map(Finding::Note).for_each(report);
+}
+
+fn server(server: &Server) -> Result<String> {
+    if server.kind == Kind::Redis {
+        return Ok(format!("{server} answers, with {} databases", Redis::connect(server)?.count()));
+    }
+    database::connect(server)?.check_rights(&Owner::cache("doctor".to_owned()))?;
+    Ok(format!("{server} answers, and lets us create databases"))
+}

@@ -1,0 +1,3 @@
+//! The programs that call treeberth.
+
+pub mod claude;

@@ -1,0 +1,62 @@
+//! What the agent, and the person who ran `new`, are told. It never holds a password.
+
+use crate::berth::Berth;
+use crate::berth::record::Trust;
+use crate::database::url::Kind;
+use crate::git::heads;
+use crate::vcs::base;
+
+/// What the berth has.
+pub fn facts(berth: &Berth) -> Vec<String> {
+    let record = &berth.record;
+    let on_servers = record.databases.iter().map(|database| match database.server.kind {
+        Kind::Redis => format!("Redis index {}", database.name),
+        _ => format!("database {} ({})", database.name, database.server.public_url(&database.name)),
+    });
+    let in_files = record.made.sqlite.iter().map(|file| format!("database {} (SQLite)", file.display()));
+    let ports = record.ports.iter().map(|(name, port)| {
+        match name == "web" || record.servers.iter().any(|it| it.name == *name) {
+            true => format!("{name} http://localhost:{port}"),
+            false => format!("port {name} {port}"),
+        }
+    });
+    on_servers.chain(in_files).chain(ports).collect()
+}
+
+/// What is not as one would expect.
+pub fn cautions(berth: &Berth) -> Vec<String> {
+    let record = &berth.record;
+    let withheld = "this is a pull request, so none of its code has run and it may not be set up; once the user has reviewed it, `treeberth setup` runs the steps";
+    let base = record.base.as_ref().filter(|_| record.trust == Trust::Own);
+    let shortfall =
+        base.and_then(|base| base::shortfall(&berth.project, &record.path, &[base, &heads(berth.branch()?)]));
+    (record.trust == Trust::Withheld)
+        .then(|| withheld.to_owned())
+        .into_iter()
+        .chain(shortfall)
+        .chain(record.notes.clone())
+        .collect()
+}
+
+pub fn for_agent(berth: &Berth) -> String {
+    let (record, facts) = (&berth.record, facts(berth));
+    let mut lines = vec![format!("You are in the worktree `{}`, set up by treeberth.", record.name)];
+    if !facts.is_empty() {
+        lines.push(format!(
+            "It has its own: {}. Its env files and your shell already point at these.",
+            facts.join("; ")
+        ));
+    }
+    if let Some(port) = record.main_port() {
+        lines.push(match record.servers.is_empty() {
+            false => "Start the dev server with `treeberth dev` (in the background), and use no other port."
+                .to_owned(),
+            true => format!("Start any dev server on port {port}."),
+        });
+    }
+    if !record.database_names().is_empty() {
+        lines.push("`treeberth db snapshot LABEL` saves the database, `treeberth db reset [LABEL]` rolls it back, and `treeberth db shell` opens it.".to_owned());
+    }
+    lines.extend(cautions(berth).iter().map(|caution| format!("Note: {caution}.")));
+    lines.join("\n")
+}

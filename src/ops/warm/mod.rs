@@ -1,0 +1,136 @@
+//! Fills the cache for the commit that the next worktree would get, and keeps spares of it.
+
+mod needed;
+mod refill;
+mod scratch;
+
+use super::sweep;
+use crate::cache::demand;
+use crate::cache::entry::CacheEntry;
+use crate::command::Failed;
+use crate::project::Project;
+use crate::provision::apply::AllSettings;
+use crate::sys::{HOUR, hash, now, problem, store, tree};
+use crate::vcs::base;
+use anyhow::Result;
+use needed::Needed;
+use refill::SparePools;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+const MOST_SPARES: usize = 16;
+const RETRY_AFTER: u64 = 6 * HOUR;
+
+/// How the last pass left the cache, for `ls`.
+#[derive(Serialize, Deserialize, Default)]
+#[serde(default)]
+pub struct Summary {
+    pub spares: usize,
+    pub bytes: u64,
+    pub failure: Option<String>,
+    /// What the last build was for, and when. It is not tried again soon, whatever came of it.
+    pub tried: Option<(String, u64)>,
+}
+
+impl Summary {
+    fn file(project: &Project) -> PathBuf {
+        project.cache().join("summary.json")
+    }
+
+    pub fn load(project: &Project) -> Self {
+        store::load(&Self::file(project)).ok().flatten().unwrap_or_default()
+    }
+}
+
+fn wanted_mark(project: &Project) -> PathBuf {
+    project.cache().join("wanted")
+}
+
+/// Lets background passes build, from now until the cache is emptied.
+pub fn want(project: &Project) -> Result<()> {
+    store::open_append(&wanted_mark(project)).map(drop)
+}
+
+/// The caller holds the warm lock.
+pub fn in_background(project: &Project) -> Result<()> {
+    let choices = AllSettings::load(project)?;
+    let may_build = choices.settings.own.cache.spares > 0 && wanted_mark(project).exists();
+    if may_build {
+        demand::wait_for_lull(project)?;
+    }
+    fill(project, &choices, may_build, false)
+}
+
+/// Builds whatever the settings say, and tries again what failed. The caller holds the warm lock.
+pub fn now_and_wait(project: &Project) -> Result<Summary> {
+    want(project)?;
+    fill(project, &AllSettings::load(project)?, true, true)?;
+    Ok(Summary::load(project))
+}
+
+/// The caller holds the warm lock.
+pub fn empty(project: &Project) -> Result<()> {
+    scratch::clear(project)?;
+    project.discard(&project.staging("refill"))?;
+    let servers = crate::steps::twins::servers_folder(project);
+    store::list(&project.cache())
+        .iter()
+        .filter(|path| **path != servers)
+        .try_for_each(|path| project.discard(path))?;
+    sweep::databases(project, &mut sweep::cache_servers(project)?, &|_| false)
+}
+
+fn fill(project: &Project, choices: &AllSettings, may_build: bool, insist: bool) -> Result<()> {
+    scratch::clear(project)?;
+    let mut summary = Summary::load(project);
+    let mut stock = SparePools::new(project, choices)?;
+    let least = choices.settings.own.cache.spares;
+    let mut stocked = Ok(());
+    if may_build && project.is_git() {
+        let target = if least == 0 { 0 } else { least.max(demand::largest_burst(project).min(MOST_SPARES)) };
+        stocked = build(project, choices, &mut summary, insist)
+            .and_then(|(commit, current)| stock.refill(&commit, &current, target));
+        // A step's failure stands until it is tried again. Others may pass by themselves.
+        if summary.tried.is_none() || stocked.is_err() {
+            summary.failure = stocked.as_ref().err().map(|error| format!("{error:#}"));
+        }
+    } else if least == 0 {
+        stock.keep_no_spares()?;
+    }
+    (summary.spares, summary.bytes) = stock.trim()?;
+    if may_build || summary.bytes > 0 {
+        store::save(&Summary::file(project), &summary)?;
+    }
+    stocked
+}
+
+/// Makes sure of each step's result. Gives the commit, and the entries that a worktree of it takes.
+fn build(
+    project: &Project,
+    choices: &AllSettings,
+    summary: &mut Summary,
+    insist: bool,
+) -> Result<(String, Needed)> {
+    if !tree::has_room(&project.state, 0) {
+        return Err(problem("the disk is nearly full, so nothing is built ahead", "free some space"));
+    }
+    let candidates = base::candidates(project, choices.client.base_ref)?;
+    let commit = project.git().first_commit(&candidates)?.ok_or_else(base::no_commit)?;
+    let needed = Needed::find(project, choices, &commit)?;
+    let was_tried =
+        |(goal, time): &(String, u64)| *goal == hash::of(&needed.keys) && now() < time + RETRY_AFTER;
+    if needed.is_complete {
+        summary.tried = None;
+    }
+    if needed.is_complete || !insist && summary.tried.as_ref().is_some_and(was_tried) {
+        return Ok((commit, needed));
+    }
+    let built = scratch::build(project, choices, &commit);
+    let needed = Needed::find(project, choices, &commit)?;
+    let is_too_large = needed.entries.iter().map(CacheEntry::bytes).sum::<u64>()
+        > choices.settings.own.cache.max_size.as_u64();
+    let is_settled =
+        built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete || is_too_large);
+    (summary.tried, summary.failure) = (is_settled.then(|| (hash::of(&needed.keys), now())), None);
+    built.map(|()| (commit, needed))
+}

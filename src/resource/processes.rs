@@ -1,0 +1,151 @@
+//! The processes of a berth: those that treeberth started there, and servers on its ports that run
+//! from inside it. Never the client, a person's shell or an editor.
+
+use super::port;
+use crate::berth::Berth;
+use crate::sys::process::Identity;
+use crate::sys::{process, store, wait_until};
+use anyhow::Result;
+use rustix::process::Signal;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+use sysinfo::{Pid, Process, System};
+
+/// Holds the berth's id in whatever treeberth starts, and so in its descendants.
+pub const STARTED_BY: &str = "TREEBERTH_STARTED_BY";
+const GRACE: Duration = Duration::from_millis(700);
+/// These may hold a port, to forward it or to debug.
+const BYSTANDERS: [&str; 12] = [
+    "claude",
+    "code",
+    "cursor",
+    "zed",
+    "vim",
+    "nvim",
+    "emacs",
+    "idea",
+    "ssh",
+    "tmux",
+    "docker",
+    "com.docker",
+];
+/// These restart a server, or wait to, when it ends.
+const SUPERVISORS: [&str; 7] = ["node", "npm", "python", "ruby", "bun", "uv", "MainThread"];
+
+impl Berth {
+    pub fn started_mark(&self) -> PathBuf {
+        self.project.state.join("started").join(&self.record.id)
+    }
+
+    /// Until this is called, removal need not search the machine's processes for ours.
+    pub fn note_started(&self) -> Result<()> {
+        store::open_append(&self.started_mark()).map(drop)
+    }
+}
+
+struct Survey<'a> {
+    berth: &'a Berth,
+    system: System,
+}
+
+fn name_of(process: &Process) -> String {
+    process.name().to_string_lossy().into_owned()
+}
+
+fn share_a_group(one: Pid, other: Pid) -> bool {
+    process::group_of(one).is_some_and(|group| process::group_of(other) == Some(group))
+}
+
+impl<'a> Survey<'a> {
+    fn new(berth: &'a Berth) -> Result<Self> {
+        Ok(Self { berth, system: process::all()? })
+    }
+
+    /// `pid`, its parent, and so on.
+    fn lineage(&self, pid: Pid) -> impl Iterator<Item = &Process> {
+        std::iter::successors(self.system.process(pid), |it| self.system.process(it.parent()?)).take(256)
+    }
+
+    fn is_inside(&self, process: &Process) -> bool {
+        // Linux adds " (deleted)" to a folder that has gone.
+        let folder =
+            process.cwd().map(|it| PathBuf::from(it.to_string_lossy().trim_end_matches(" (deleted)")));
+        folder.is_some_and(|it| it.starts_with(&self.berth.record.path))
+    }
+
+    fn is_protected(&self, process: &Process) -> bool {
+        let name = name_of(process).to_lowercase();
+        self.lineage(Pid::from_u32(std::process::id())).any(|it| it.pid() == process.pid())
+            || self.berth.record.visitors.iter().any(|it| it.pid == process.pid().as_u32())
+            || BYSTANDERS.iter().any(|known| {
+                name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+            })
+    }
+
+    /// The berth's own, with their descendants.
+    fn own(&self) -> BTreeSet<Pid> {
+        let mark = std::ffi::OsString::from(format!("{STARTED_BY}={}", self.berth.record.id));
+        let all = || self.system.processes().values();
+        let mut roots: BTreeSet<Pid> =
+            all().filter(|it| it.environ().contains(&mark)).map(Process::pid).collect();
+        let busy = busy_ports(self.berth);
+        let listening =
+            if busy.is_empty() { Default::default() } else { listeners::get_all().unwrap_or_default() };
+        for listener in listening.iter().filter(|it| busy.contains(&it.socket.port())) {
+            let server = Pid::from_u32(listener.process.pid);
+            let supervises = |it: &Process| {
+                share_a_group(it.pid(), server)
+                    && SUPERVISORS
+                        .iter()
+                        .any(|name| name_of(it).to_lowercase().starts_with(&name.to_lowercase()))
+            };
+            let line = self.lineage(server).take_while(|it| {
+                self.is_inside(it) && !self.is_protected(it) && (it.pid() == server || supervises(it))
+            });
+            roots.extend(line.map(Process::pid));
+        }
+        let descends = |it: &Process| {
+            self.lineage(it.pid())
+                .take_while(|above| !self.is_protected(above))
+                .any(|above| roots.contains(&above.pid()))
+        };
+        all().filter(|it| descends(it)).map(Process::pid).collect()
+    }
+}
+
+fn busy_ports(berth: &Berth) -> Vec<u16> {
+    berth.record.ports.values().copied().filter(|port| !port::is_free(*port)).collect()
+}
+
+pub fn stop(berth: &Berth) -> Result<()> {
+    if !berth.started_mark().exists() && busy_ports(berth).is_empty() {
+        return Ok(());
+    }
+    let mut own: Vec<Identity> = Vec::new();
+    for signal in [Signal::TERM, Signal::KILL] {
+        // The second look finds what the first lot started as they ended.
+        own.extend(Survey::new(berth)?.own().iter().filter_map(|pid| Identity::of(pid.as_u32())));
+        if own.is_empty() {
+            break;
+        }
+        own.iter().for_each(|process| process.signal(signal));
+        wait_until(GRACE, || Ok(!own.iter().any(|process| process.is_alive())))?;
+    }
+    Ok(())
+}
+
+/// The name of a process at work in the worktree, other than its servers and what launched them.
+pub fn occupant(berth: &Berth) -> Option<String> {
+    let Ok(survey) = Survey::new(berth) else { return Some("a process that cannot be seen".to_owned()) };
+    let own = survey.own();
+    let launched_a_server = |pid: Pid| {
+        own.iter()
+            .any(|server| share_a_group(*server, pid) && survey.lineage(*server).any(|it| it.pid() == pid))
+    };
+    let is_other = |it: &&Process| {
+        !own.contains(&it.pid()) && it.pid().as_u32() != std::process::id() && !launched_a_server(it.pid())
+    };
+    let mut others = survey.system.processes().values().filter(|it| survey.is_inside(it)).filter(is_other);
+    others.next().map(|it| format!("{} (pid {})", name_of(it), it.pid()))
+}
