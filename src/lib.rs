@@ -13,6 +13,7 @@ pub mod doctor;
 pub mod git;
 pub mod host;
 pub mod land;
+pub mod ledger;
 pub mod ops;
 pub mod project;
 pub mod provision;

@@ -4,7 +4,7 @@ use crate::git::gitdir::GitDir;
 use crate::git::{Git, gitdir};
 use crate::sys::ignores::Ignores;
 use crate::sys::lock::Lock;
-use crate::sys::{hash, problem, store, tree};
+use crate::sys::{hash, namespace, problem, store, tree};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -47,9 +47,9 @@ impl Project {
         let mut other: Option<Self> = None;
         for folder in start.ancestors() {
             let is_checkout_of_other = other.as_ref().is_some_and(|it| it.kind != VcsKind::Other("custom"));
-            if let Some(admin) = GitDir::of(folder).filter(|_| !is_checkout_of_other) {
-                let common = admin.common();
-                let main = gitdir::main_checkout(&common, &admin, folder);
+            if let Some(git_dir) = GitDir::of(folder).filter(|_| !is_checkout_of_other) {
+                let common = git_dir.common();
+                let main = gitdir::main_checkout(&common, &git_dir, folder);
                 let (state, here) = (common.join("treeberth"), unlinked.unwrap_or(folder).to_owned());
                 return Some(Self { main, kind: VcsKind::Git(common), state, here });
             }
@@ -106,28 +106,54 @@ impl Project {
         self.state.is_dir()
     }
 
-    /// The id that marks this repository's databases. It survives a move. A copy gets a new one,
-    /// and forgets the berths and the cache, which are the original's.
+    fn stored_id(state: &Path) -> Option<RepositoryId> {
+        store::load(&state.join("identity.json")).ok().flatten()
+    }
+
+    /// The id of the repository whose state folder is `state`, if it has one. Nothing is written.
+    pub fn id_at(state: &Path) -> Option<String> {
+        Self::stored_id(state).map(|stored| stored.id)
+    }
+
+    /// The id in the names of this repository's databases. It survives a move. A copy gets a new
+    /// one, and forgets the berths and the cache, which are the original's.
     pub fn id(&self) -> Result<String> {
-        let file = self.state.join("identity.json");
-        let read = |file: &Path| store::load::<RepositoryId>(file).ok().flatten();
-        if let Some(identity) = read(&file).filter(|it| it.state == self.state) {
-            return Ok(identity.id);
+        if let Some(stored) = Self::stored_id(&self.state).filter(|it| it.state == self.state) {
+            return Ok(stored.id);
         }
         let _lock = self.lock("identity", "another treeberth command")?;
-        let mut id = hash::random_id();
-        if let Some(known) = read(&file) {
-            let original = read(&known.state.join("identity.json"));
-            if known.state != self.state && original.is_some_and(|it| it.id == known.id) {
-                for folder in ["berths", "leftovers", "cache", "staging", "snapshots", "started"] {
+        let id = match Self::stored_id(&self.state) {
+            Some(stored) if self.is_copy_of(&stored) => {
+                for folder in ["berths", "leftovers", "cache", "staging", "snapshots", "started", "anchors"] {
                     self.discard(&self.state.join(folder))?;
                 }
-            } else {
-                id = known.id;
+                hash::random_id()
             }
-        }
-        store::save(&file, &RepositoryId { id: id.clone(), state: self.state.clone() })?;
+            Some(stored) => stored.id,
+            None => hash::random_id(),
+        };
+        store::save(
+            &self.state.join("identity.json"),
+            &RepositoryId { id: id.clone(), state: self.state.clone() },
+        )?;
         Ok(id)
+    }
+
+    fn is_copy_of(&self, original: &RepositoryId) -> bool {
+        // A bind mount shows one folder at two paths. Our lock is then in both.
+        let shares_our_lock = original.state.join("locks/identity").exists();
+        Self::id_at(&original.state).as_ref() == Some(&original.id) && !shares_our_lock
+    }
+
+    /// Whether the repository has left `old_main`. If not, we see it, or a copy, at a second path.
+    pub fn has_moved_from(&self, old_main: &Path) -> bool {
+        if let Some(there) =
+            Self::find(old_main).filter(|it| Self::id_at(&it.state) == Self::id_at(&self.state))
+        {
+            return there.state == self.state;
+        }
+        let nearest = old_main.ancestors().find_map(namespace::mount_of);
+        nearest == namespace::mount_of(&self.state)
     }
 
     pub fn lock(&self, name: &str, holder: &str) -> Result<Lock> {

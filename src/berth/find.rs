@@ -1,7 +1,8 @@
 //! Finds berths' records: by name, by path, or all of them.
 
-use super::record::{Purpose, Record};
-use super::{Berth, name};
+use super::handle::Berth;
+use super::record::Purpose;
+use super::{handle, name};
 use crate::git::gitdir::GitDir;
 use crate::project::Project;
 use crate::sys::{problem, store};
@@ -9,8 +10,8 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 impl Berth {
-    fn read(project: &Project, file: PathBuf) -> Result<Option<Self>> {
-        let Some(record) = store::load::<Record>(&file)? else { return Ok(None) };
+    pub fn read(project: &Project, file: PathBuf) -> Result<Option<Self>> {
+        let Some(record) = handle::load(&file)? else { return Ok(None) };
         let has_id = !record.id.is_empty() && record.id.bytes().all(|it| it.is_ascii_hexdigit());
         let is_in_own_file =
             file.ends_with(name::key(&record.name)) || file.ends_with(format!("{}.json", record.id));
@@ -20,8 +21,8 @@ impl Berth {
                 "repair or delete that file",
             ));
         }
-        let mut berth = Self { project: project.clone(), record, file };
-        berth.follow_moves();
+        let mut berth = Self { project: project.clone(), record, file, moved_from: None };
+        berth.locate();
         Ok(Some(berth))
     }
 
@@ -45,11 +46,18 @@ impl Berth {
     }
 
     fn all_in(project: &Project, folder: &str) -> Vec<Result<Self>> {
-        store::list(&project.state.join(folder))
-            .into_iter()
-            .filter(|file| file.extension().is_some_and(|it| it == "json"))
-            .filter_map(|file| Self::read(project, file).transpose())
-            .collect()
+        let files = Self::record_files(project, folder).into_iter();
+        files.filter_map(|file| Self::read(project, file).transpose()).collect()
+    }
+
+    /// The files in `folder` of our state that are named as records are. Any other is a stray.
+    pub fn record_files(project: &Project, folder: &str) -> Vec<PathBuf> {
+        let is_record = |file: &PathBuf| {
+            let stem = store::file_name(file).strip_suffix(".json").filter(|it| !it.starts_with('.'));
+            let hash = stem.and_then(|stem| stem.rsplit('@').next());
+            hash.is_some_and(|hash| hash.len() >= 8 && hash.bytes().all(|it| it.is_ascii_hexdigit()))
+        };
+        store::list(&project.state.join(folder)).into_iter().filter(is_record).collect()
     }
 
     /// Whether any berth's name starts with `prefix`. It reads no record.
@@ -81,7 +89,7 @@ impl Berth {
             return Ok(None);
         }
         let found = match GitDir::of(path).filter(|_| project.is_git()) {
-            Some(admin) => match admin.mark().filter(|key| !key.contains('/')) {
+            Some(git_dir) => match git_dir.mark().filter(|key| !key.contains('/')) {
                 Some(key) => Self::read(project, project.state.join("berths").join(key))?,
                 None => None,
             },

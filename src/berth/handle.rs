@@ -1,12 +1,15 @@
-//! A berth in hand: its record, the file that holds that, and the lock under which it changes.
+//! A berth in hand: its record, the file that holds that, and the locks under which it changes.
 
-use super::name;
-use super::record::{Record, Resource};
+use super::record::{Record, State};
+use super::resources::Resource;
+use super::{name, upgrade};
 use crate::database::names::Owner;
+use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::sys::lock::Lock;
+use crate::sys::registry::Claimant;
 use crate::sys::shell::Variables;
-use crate::sys::{fault, hash, now, registry, store, tree};
+use crate::sys::{fault, hash, namespace, now, store, tree};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -15,9 +18,22 @@ pub struct Berth {
     pub project: Project,
     pub record: Record,
     pub file: PathBuf,
+    /// The main checkout in the stored record, if the worktree was not where that record has it.
+    pub(super) moved_from: Option<PathBuf>,
+}
+
+pub(super) fn load(file: &Path) -> Result<Option<Record>> {
+    store::load_up_to(file, upgrade::VERSION, upgrade::parse)
+}
+
+fn write(file: &Path, record: &Record) -> Result<()> {
+    store::save_version(file, upgrade::VERSION, record)
 }
 
 impl Berth {
+    /// Holds the berth's id in whatever treeberth starts, and so in its descendants.
+    pub const STARTED_BY: &str = "TREEBERTH_STARTED_BY";
+
     /// Nothing is written until it holds something.
     pub fn new(project: &Project, name: &str) -> Self {
         let record = Record {
@@ -26,9 +42,11 @@ impl Berth {
             created: now(),
             main: project.main.clone(),
             repository: project.id().ok(),
+            namespace: namespace::current(),
             ..Record::default()
         };
-        Self { project: project.clone(), record, file: project.state.join("berths").join(name::key(name)) }
+        let file = project.state.join("berths").join(name::key(name));
+        Self { project: project.clone(), record, file, moved_from: None }
     }
 
     /// Held while a berth is made, changed or removed. Names that differ only in case share it.
@@ -40,8 +58,35 @@ impl Berth {
         project.try_lock(&format!("name-{}", name::folded(name)))
     }
 
+    /// Held only while the record's file is read and replaced.
+    fn lock_record(&self) -> Result<Lock> {
+        self.project.lock(&format!("record-{}", self.record.id), "another change of the record")
+    }
+
+    fn stored(&self) -> Result<Option<Record>> {
+        Ok(load(&self.file)?.filter(|stored| stored.id == self.record.id))
+    }
+
+    /// The caller holds the name's lock. What [`Self::update_sessions`] wrote meanwhile is kept.
     pub fn save(&self) -> Result<()> {
-        store::save(&self.file, &self.record)
+        if self.record.state == State::Creating {
+            return write(&self.file, &self.record);
+        }
+        let _lock = self.lock_record()?;
+        match self.stored()? {
+            Some(Record { sessions, stopped, .. }) => {
+                write(&self.file, &Record { sessions, stopped, ..self.record.clone() })
+            }
+            None => write(&self.file, &self.record),
+        }
+    }
+
+    /// Changes `sessions` and `stopped`. It does not wait for the name's lock, which a `setup` holds for minutes.
+    pub fn update_sessions(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let _lock = self.lock_record()?;
+        let Some(mut stored) = self.stored()? else { return Ok(()) };
+        change(&mut stored);
+        write(&self.file, &stored)
     }
 
     /// Writes `resources` into the record. Only then may they be made.
@@ -53,31 +98,41 @@ impl Berth {
             }
         }
         if self.record.resources.len() > before {
-            self.record.resources.sort_by_key(Resource::rank);
             self.save()?;
             fault::point(&format!("record:{}", self.record.resources.len()));
         }
         Ok(())
     }
 
+    fn repository(&self) -> Result<String> {
+        self.record.repository.clone().map_or_else(|| self.project.id(), Ok)
+    }
+
+    pub fn ledger_file(&self) -> Result<PathBuf> {
+        Ok(Ledger::of(&self.repository()?)?.record_file(&self.record.id))
+    }
+
+    /// Copies the record to where it outlives the repository.
+    pub fn copy_to_ledger(&self) -> Result<()> {
+        write(&self.ledger_file()?, &self.record)
+    }
+
     /// Frees the name. What is still to release stays recorded for the background pass.
     pub fn close(&mut self, left: Vec<Resource>) -> Result<()> {
+        let _lock = self.lock_record()?;
         if left.is_empty() {
+            tree::remove(&self.ledger_file()?)?;
             return tree::remove(&self.file);
         }
-        let leftover = self.project.state.join("leftovers").join(format!("{}.json", self.record.id));
         if left != self.record.resources {
             self.record.resources = left;
-            self.save()?;
+            write(&self.file, &self.record)?;
         }
+        let leftover = self.project.state.join("leftovers").join(format!("{}.json", self.record.id));
         store::make_private_dir(store::parent(&leftover)?)?;
         fs_err::rename(&self.file, &leftover)?;
         self.file = leftover;
         Ok(())
-    }
-
-    pub fn seconds_since_saved(&self) -> u64 {
-        store::seconds_since_write(&self.file)
     }
 
     pub fn key(&self) -> String {
@@ -92,18 +147,37 @@ impl Berth {
         self.project.logs().join(self.key().replace(".json", ".log"))
     }
 
-    pub fn database_owner(&self) -> Result<Owner> {
-        let repository = self.record.repository.clone().map_or_else(|| self.project.id(), Ok)?;
-        Ok(Owner { repository, id: self.record.id.clone() })
+    /// Holds the copies of its SQLite files.
+    pub fn snapshots_folder(&self) -> PathBuf {
+        self.project.state.join("snapshots").join(&self.record.id)
     }
 
-    pub fn claimant(&self) -> registry::Claimant {
-        registry::Claimant { id: self.record.id.clone(), witness: self.project.state.clone() }
+    /// A hidden place beside the worktree, for a folder on its way `in` from, or `out` to, another file system.
+    pub fn in_transit(&self, direction: &str) -> PathBuf {
+        self.record.path.with_file_name(format!(".treeberth-{}-{direction}", self.record.id))
+    }
+
+    /// Exists once treeberth has started a process in it, and lists those processes' sessions.
+    pub fn started_mark(&self) -> PathBuf {
+        self.project.state.join("started").join(&self.record.id)
+    }
+
+    /// Until this is called, removal need not search the machine's processes for ours.
+    pub fn note_started(&self) -> Result<()> {
+        store::open_append(&self.started_mark()).map(drop)
+    }
+
+    pub fn database_owner(&self) -> Result<Owner> {
+        Ok(Owner { repository: self.repository()?, id: self.record.id.clone() })
+    }
+
+    pub fn claimant(&self) -> Claimant {
+        Claimant { id: self.record.id.clone(), state: self.project.state.clone() }
     }
 
     pub fn branch(&self) -> Option<&str> {
         self.record.resources.iter().find_map(|resource| match resource {
-            Resource::Branch { name, .. } => Some(name.as_str()),
+            Resource::Branch(branch) => Some(branch.name.as_str()),
             _ => None,
         })
     }
@@ -118,23 +192,12 @@ impl Berth {
 
     /// For a command that treeberth starts in `dir`, and will stop on removal.
     pub fn variables_in(&self, dir: &Path) -> Variables {
-        let mut variables = self.variables().with(crate::resource::processes::STARTED_BY, &self.record.id);
+        let mut variables = self.variables().with(Self::STARTED_BY, &self.record.id);
+        variables.session_log = Some(self.started_mark());
         // Sorted, so a folder's own come after those of the folders above it.
         for (_, own) in self.record.folders.iter().filter(|(folder, _)| dir.starts_with(folder)) {
             variables.set.extend(own.clone());
         }
         variables
-    }
-
-    /// Changes the record of a ready berth, unless a command is busy with it.
-    pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
-        let mut lock = None;
-        crate::sys::wait_until(std::time::Duration::from_millis(500), || {
-            lock = Self::try_lock(&self.project, &self.record.name)?;
-            Ok(lock.is_some())
-        })?;
-        let Some(mut current) = self.reload()?.filter(|_| lock.is_some()) else { return Ok(()) };
-        change(&mut current.record);
-        current.save()
     }
 }

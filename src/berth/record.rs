@@ -1,16 +1,16 @@
 //! What is known of a berth, kept as JSON under the repository's state folder.
 //!
-//! Later releases must open what this one writes: add fields with defaults, and rename none.
+//! Later releases must open what this one writes: add fields with defaults, and rename none. Any
+//! other change needs a new version, and a step in `upgrade`.
 
-use crate::config::{Teardown, Vcs};
+use super::resources::{Databases, OwnDatabase, RedisIndex, Resource};
+use crate::config::Vcs;
 use crate::database::url::Server;
-use crate::git::gitdir::GitDir;
 use crate::sys::process::Identity;
 use crate::sys::shell::Variables;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
 #[serde(rename_all = "lowercase")]
@@ -42,64 +42,6 @@ pub enum Trust {
     Granted,
 }
 
-/// Declared in the order of making. They are released in reverse.
-#[derive(Serialize, Deserialize, Clone, PartialEq)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Resource {
-    /// `made` is set once the branch is known to be ours.
-    Branch {
-        name: String,
-        made: bool,
-    },
-    /// `admin` is its folder's name under git's `worktrees`.
-    Checkout {
-        admin: String,
-    },
-    /// Of another version control system.
-    Copy {
-        vcs: Vcs,
-    },
-    Port {
-        number: u16,
-    },
-    /// All that carries the berth's mark there, and what test runners derive from `twins`.
-    Databases {
-        server: Server,
-        twins: Vec<String>,
-    },
-    Redis {
-        server: Server,
-        index: u16,
-    },
-    Compose {
-        project: String,
-    },
-    Processes,
-    Teardown {
-        commands: Vec<Teardown>,
-    },
-}
-
-impl Resource {
-    pub fn rank(&self) -> u8 {
-        match self {
-            Self::Branch { .. } => 0,
-            Self::Checkout { .. } | Self::Copy { .. } => 1,
-            Self::Port { .. } | Self::Databases { .. } | Self::Redis { .. } | Self::Compose { .. } => 2,
-            Self::Processes => 3,
-            Self::Teardown { .. } => 4,
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize, Clone)]
-pub struct Database {
-    /// The main checkout's database that it stands for.
-    pub origin: String,
-    pub server: Server,
-    pub name: String,
-}
-
 #[derive(Serialize, Deserialize, Clone)]
 pub struct DevServer {
     pub name: String,
@@ -117,8 +59,7 @@ pub struct Made {
     pub folders: BTreeMap<PathBuf, u64>,
     pub sqlite: BTreeSet<PathBuf>,
     pub links: Vec<PathBuf>,
-    /// For a create that was killed before it could list all that it made: ignored files are its
-    /// own unless they changed after this time, in nanoseconds.
+    /// When the create ended, in nanoseconds. Ignored files that have not changed since are its own.
     pub ignored_until: Option<u64>,
 }
 
@@ -138,12 +79,18 @@ pub struct Record {
     pub base: Option<String>,
     /// Tells the folder from another that takes its place.
     pub folder_stamp: Option<String>,
+    /// The same for the folder around it. While that is missing or another, its disk may be away.
+    pub parent_stamp: Option<String>,
+    /// The PID namespace that it was made in.
+    pub namespace: Option<u64>,
+    /// Another tool made the worktree, so only an explicit removal deletes it.
+    pub adopted: bool,
+    /// The branch that `promote` last landed it on.
+    pub landed_on: Option<String>,
     /// While the index is as we left it, nothing is staged.
     pub index_stamp: Option<String>,
+    /// The app's main database comes before its others.
     pub resources: Vec<Resource>,
-    pub ports: BTreeMap<String, u16>,
-    /// The main one first. A Redis index is one too.
-    pub databases: Vec<Database>,
     /// By label, then by database: the copy that holds it, or none if it was empty.
     pub snapshots: BTreeMap<String, BTreeMap<String, Option<String>>>,
     pub shell: Variables,
@@ -155,65 +102,73 @@ pub struct Record {
     pub made: Made,
     pub notes: Vec<String>,
     /// The clients, and the people's previews, that have been in it.
-    pub visitors: Vec<Identity>,
+    #[serde(rename = "visitors")]
+    pub sessions: Vec<Identity>,
     /// When its subagent last stopped.
     pub stopped: Option<u64>,
     /// Its branch goes to the trash with it, whatever that holds.
     pub discard: bool,
     /// The trash entry that it was restored from.
     pub restored_from: Option<String>,
-    /// The repository's id as its databases' marks have it.
+    /// The repository's id when the berth was made.
     pub repository: Option<String>,
-}
-
-pub fn folder_stamp(folder: &Path) -> Option<String> {
-    let metadata = folder.symlink_metadata().ok().filter(|it| it.is_dir())?;
-    // Inode numbers are used again at once, so one without a birth time proves nothing.
-    Some(format!(
-        "{} {:?}",
-        metadata.ino(),
-        metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?
-    ))
-}
-
-pub fn index_stamp(admin: &GitDir) -> Option<String> {
-    let metadata = admin.0.join("index").metadata().ok()?;
-    Some(format!("{} {} {}.{}", metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
 }
 
 impl Record {
     /// The version control system, if that is not git.
     pub fn vcs(&self) -> Option<&Vcs> {
         self.resources.iter().find_map(|resource| match resource {
-            Resource::Copy { vcs } => Some(vcs),
+            Resource::Copy(copy) => Some(&copy.vcs),
             _ => None,
         })
     }
 
-    pub fn welcome(&mut self, visitor: Option<Identity>) {
+    /// Notes that a client, or a person's preview, is now in it.
+    pub fn note_session(&mut self, session: Option<Identity>) {
         self.stopped = None;
-        if let Some(visitor) = visitor.filter(|it| !self.visitors.contains(it)) {
-            self.visitors.retain(|earlier| earlier.is_alive());
-            self.visitors.push(visitor);
+        if let Some(session) = session.filter(|it| !self.sessions.contains(it)) {
+            self.sessions.retain(|earlier| earlier.may_be_alive());
+            self.sessions.push(session);
         }
     }
 
-    pub fn has_visitor(&self) -> bool {
-        self.visitors.iter().any(|visitor| visitor.is_alive())
+    pub fn has_session(&self) -> bool {
+        self.sessions.iter().any(|session| session.may_be_alive())
     }
 
-    /// The SQL databases' names and the SQLite files, the main one first.
-    pub fn database_names(&self) -> Vec<String> {
-        let on_servers = self.sql_databases().map(|database| database.name.clone());
-        on_servers.chain(self.made.sqlite.iter().map(|file| file.display().to_string())).collect()
-    }
-
-    pub fn sql_databases(&self) -> impl Iterator<Item = &Database> {
-        self.databases.iter().filter(|it| it.server.kind != crate::database::url::Kind::Redis)
+    pub fn ports(&self) -> BTreeMap<String, u16> {
+        let claims = self.resources.iter().filter_map(|resource| match resource {
+            Resource::Port(claim) => Some((claim.name.clone(), claim.number)),
+            _ => None,
+        });
+        claims.collect()
     }
 
     /// The port that a person would open.
     pub fn main_port(&self) -> Option<u16> {
-        self.ports.get("web").or_else(|| self.ports.get(&self.servers.first()?.name)).copied()
+        let ports = self.ports();
+        ports.get("web").or_else(|| ports.get(&self.servers.first()?.name)).copied()
+    }
+
+    /// Its Postgres and MySQL databases, the main one first.
+    pub fn databases(&self) -> impl Iterator<Item = (&Server, &OwnDatabase)> {
+        let by_server = self.resources.iter().filter_map(|resource| match resource {
+            Resource::Databases(Databases { server, databases }) => Some((server, databases)),
+            _ => None,
+        });
+        by_server.flat_map(|(server, databases)| databases.iter().map(move |database| (server, database)))
+    }
+
+    pub fn redis_indexes(&self) -> impl Iterator<Item = &RedisIndex> {
+        self.resources.iter().filter_map(|resource| match resource {
+            Resource::Redis(index) => Some(index),
+            _ => None,
+        })
+    }
+
+    /// The SQL databases' names and the SQLite files, the main one first.
+    pub fn database_names(&self) -> Vec<String> {
+        let on_servers = self.databases().map(|(_, database)| database.name.clone());
+        on_servers.chain(self.made.sqlite.iter().map(|file| file.display().to_string())).collect()
     }
 }

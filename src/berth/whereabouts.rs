@@ -1,71 +1,141 @@
 //! Where a berth's worktree now is, and whether the folder there is still its own.
 
-use super::Berth;
-use super::record::{Resource, folder_stamp};
+use super::handle::Berth;
+use super::resources::Resource;
 use crate::git::gitdir;
 use crate::git::gitdir::GitDir;
-use crate::sys::tree;
+use crate::sys::{anchor, store, tree};
+use anyhow::Result;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Whereabouts {
+    Present,
+    /// Known to have been deleted.
+    Deleted,
+    /// Not at its path, but its disk may be away, or it may have been moved without git.
+    OutOfSight,
+}
 
 impl Berth {
-    /// Where git's folder for this worktree belongs.
-    pub fn admin_place(&self) -> Option<GitDir> {
+    /// Where its git directory belongs.
+    pub fn git_dir_place(&self) -> Option<GitDir> {
         self.record.resources.iter().find_map(|resource| match resource {
-            Resource::Checkout { admin } => {
-                Some(GitDir(self.project.common().ok()?.join("worktrees").join(admin)))
+            Resource::Checkout(checkout) => {
+                Some(GitDir(self.project.common().ok()?.join("worktrees").join(&checkout.git_dir)))
             }
             _ => None,
         })
     }
 
-    /// Git's folder for this worktree, if it is there and is ours.
-    pub fn admin(&self) -> Option<GitDir> {
-        self.admin_place().filter(|admin| admin.mark() == Some(self.key()))
+    /// Its git directory, if that is there and is ours.
+    pub fn git_dir(&self) -> Option<GitDir> {
+        self.git_dir_place().filter(|git_dir| git_dir.mark() == Some(self.key()))
     }
 
     /// Whether the folder at `path` is this berth's, and not another that took its place.
     fn is_at(&self, path: &Path) -> bool {
         let is_linked = |own: GitDir| {
             let link = gitdir::link_of(path).filter(|link| link.file_name() == own.0.file_name());
-            link.is_some_and(|link| !link.exists() || Some(GitDir(link)) == self.admin())
+            link.is_some_and(|link| !link.exists() || Some(GitDir(link)) == self.git_dir())
         };
         let is_same_folder =
-            || self.record.folder_stamp.is_some() && folder_stamp(path) == self.record.folder_stamp;
-        !path.is_symlink() && (self.admin_place().is_some_and(is_linked) || is_same_folder())
+            || self.record.folder_stamp.is_some() && store::folder_stamp(path) == self.record.folder_stamp;
+        !path.is_symlink() && (self.git_dir_place().is_some_and(is_linked) || is_same_folder())
     }
 
     pub fn is_present(&self) -> bool {
         self.is_at(&self.record.path)
     }
 
-    /// Finds the worktree after `git worktree move`, or after the whole repository has moved.
-    pub fn follow_moves(&mut self) {
-        let (old_path, old_main, main) =
-            (self.record.path.clone(), self.record.main.clone(), &self.project.main);
-        if old_main == *main && self.is_present() {
+    /// A second hard link to the worktree's `.git` file.
+    pub fn anchor(&self) -> PathBuf {
+        self.project.state.join("anchors").join(&self.record.id)
+    }
+
+    /// Notes what tells the folder at the record's path from any other, and its deletion from a move.
+    pub fn note_place(&mut self) {
+        let path = &self.record.path;
+        anchor::set(&path.join(".git"), &self.anchor());
+        self.record.folder_stamp = store::folder_stamp(path);
+        self.record.parent_stamp = path.parent().and_then(store::folder_stamp);
+    }
+
+    pub fn whereabouts(&self) -> Whereabouts {
+        if self.is_present() {
+            return Whereabouts::Present;
+        }
+        let path = &self.record.path;
+        let is_inside_main = path.starts_with(&self.project.main);
+        let sees_its_place = match &self.record.parent_stamp {
+            Some(stamp) => path.parent().and_then(store::folder_stamp).as_ref() == Some(stamp),
+            None => is_inside_main,
+        };
+        let is_deleted = match anchor::is_deleted(&self.anchor()) {
+            // A move to another disk deletes the file too, so something else has to agree.
+            Some(true) => sees_its_place || is_inside_main || self.git_dir().is_none(),
+            Some(false) => false,
+            None => sees_its_place,
+        };
+        let is_unreadable = !tree::is_absent(path) && !tree::exists(path);
+        if is_deleted && !is_unreadable && !self.is_seen_at_second_path() {
+            Whereabouts::Deleted
+        } else {
+            Whereabouts::OutOfSight
+        }
+    }
+
+    /// Whether it was made where the repository has another path, as on the host of a dev container.
+    pub fn is_seen_at_second_path(&self) -> bool {
+        let old_main = self.moved_from.as_ref().filter(|old_main| **old_main != self.project.main);
+        // After a move to another disk, `git worktree repair` settles the question.
+        let is_linked_here = || self.git_dir().is_some() && GitDir::of(&self.record.path) == self.git_dir();
+        old_main.is_some_and(|old_main| !self.project.has_moved_from(old_main) && !is_linked_here())
+    }
+
+    /// Finds the worktree after `git worktree move`, or after the repository's path has changed.
+    /// Only the record in memory changes.
+    pub(super) fn locate(&mut self) {
+        let main = self.project.main.clone();
+        if self.record.main == main && self.is_present() {
             return;
         }
-        let by_git = self.admin().and_then(|admin| admin.checkout());
-        let moved_along = [by_git.as_ref(), Some(&old_path)]
-            .into_iter()
-            .flatten()
-            .filter_map(|path| tree::rebase(path, &old_main, main));
-        let mut places = moved_along.chain(by_git.clone()).chain([old_path.clone()]);
-        let Some(path) = places.find(|path| self.is_at(path)) else { return };
-        let (old, new) = (old_path.to_string_lossy(), path.to_string_lossy());
+        let old_path = self.record.path.clone();
+        let old_main = std::mem::replace(&mut self.record.main, main.clone());
+        let by_git = self.git_dir().and_then(|git_dir| git_dir.checkout());
+        let moved_along = |path: &PathBuf| tree::rebase(path, &old_main, &main);
+        let places =
+            [by_git.as_ref().and_then(moved_along), moved_along(&old_path), by_git, Some(old_path.clone())];
+        let found = places.into_iter().flatten().find(|path| self.is_at(path));
+        let path = found.or_else(|| moved_along(&old_path)).unwrap_or_else(|| old_path.clone());
+        if path == old_path && main == old_main {
+            return;
+        }
         let shell = &mut self.record.shell;
         let in_folders = self.record.folders.values_mut().flat_map(BTreeMap::values_mut);
         for value in shell.set.values_mut().chain(&mut shell.path).chain(in_folders) {
-            *value = value.replace(old.as_ref(), &new);
+            *value = value.replace(old_path.to_string_lossy().as_ref(), &path.to_string_lossy());
         }
-        // What `git worktree repair` would do, before `git worktree prune` can take it for gone.
-        if let Some(admin) = self
-            .admin()
-            .filter(|admin| GitDir::of(&path).is_none() || admin.checkout().as_ref() != Some(&path))
-        {
-            let _ = admin.link(&admin.0, &path, &path);
+        self.record.path = path;
+        self.moved_from = Some(old_main);
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.moved_from.is_some() && self.is_present()
+    }
+
+    /// Stores its new place, and does what `git worktree repair` would, before `git worktree prune`
+    /// takes it for deleted. The caller holds the name's lock.
+    pub fn repair_after_move(&mut self) -> Result<()> {
+        if !self.has_moved() {
+            return Ok(());
         }
-        (self.record.path, self.record.main) = (path, main.clone());
+        if let Some(git_dir) = self.git_dir() {
+            git_dir.link(&git_dir.0, &self.record.path, &self.record.path)?;
+        }
+        self.note_place();
+        self.moved_from = None;
+        self.save()
     }
 }

@@ -64,7 +64,7 @@ impl CacheEntry {
     /// Every entry, the least recently used first. Damaged ones are thrown out.
     pub fn all(project: &Project) -> Result<Vec<Self>> {
         let mut entries = Vec::new();
-        for folder in store::list(&results(project)) {
+        for folder in store::list_folders(&results(project)) {
             match Self::find(project, store::file_name(&folder)) {
                 Some(entry) => {
                     entries.push((folder.join(ENTRY).metadata().and_then(|it| it.modified()).ok(), entry))

@@ -41,7 +41,7 @@ impl Pool {
     }
 
     pub fn spares(&self) -> Vec<PathBuf> {
-        store::list(&self.0)
+        store::list_folders(&self.0)
     }
 
     /// Moves a spare to `to`, one labelled `preferred` if there is one, and gives its label.
@@ -83,9 +83,9 @@ impl Pool {
 /// Brings a spare checkout that has been taken from `at` to `commit`. False if it will not do.
 pub fn revive(project: &Project, checkout: &Checkout, at: &str, commit: &str) -> bool {
     // Git reads every file that is as old as the index, in case it changed in that same second. None has.
-    store::touch(&checkout.admin().0.join("index")).is_ok()
+    store::touch(&checkout.git_dir().0.join("index")).is_ok()
         && tally_of(&checkout.0).is_some_and(|tally| seems_intact(&checkout.tree(), tally))
-        && project.common().and_then(|common| checkout.admin().attach(common)).is_ok()
+        && project.common().and_then(|common| checkout.git_dir().attach(common)).is_ok()
         && (at == commit || checkout.advance(at, commit).is_ok())
 }
 

@@ -1,3 +1,4 @@
+use super::common;
 use crate::config::{Config, Settings};
 use crate::ops::inspect;
 use crate::sys::redact;
@@ -14,15 +15,15 @@ pub struct ConfigArgs {
 
 pub fn run(args: &ConfigArgs) -> Result<()> {
     if args.schema {
-        super::print(serde_json::to_string_pretty(&schemars::schema_for!(Config))?);
+        common::print(serde_json::to_string_pretty(&schemars::schema_for!(Config))?);
         return Ok(());
     }
-    let project = super::project()?;
+    let project = common::project()?;
     let detected = Settings::load(&project)?.resolve(&project, &project.main)?;
     let mut document: DocumentMut = toml::to_string(&detected.config)?.parse()?;
     Redactor::default().visit_document_mut(&mut document);
     let stacks = inspect::list_or_none(&detected.stacks);
-    super::print(format_args!("# stacks: {stacks}\n{}", document.to_string().trim_end()));
+    common::print(format_args!("# stacks: {stacks}\n{}", document.to_string().trim_end()));
     Ok(())
 }
 

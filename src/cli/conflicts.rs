@@ -1,3 +1,4 @@
+use super::common;
 use crate::land::conflicts;
 use crate::sys::progress;
 use anyhow::Result;
@@ -11,14 +12,18 @@ pub struct ConflictsArgs {
 }
 
 pub fn run(args: &ConflictsArgs) -> Result<ExitCode> {
-    let conflicts = conflicts::find(&super::project()?)?;
+    let conflicts = conflicts::find(&common::project()?)?;
     if args.json {
-        super::print(serde_json::to_string_pretty(&conflicts)?);
+        common::print(serde_json::to_string_pretty(&conflicts)?);
     } else if conflicts.is_empty() {
         progress::say("no conflicts");
     } else {
         for conflict in &conflicts {
-            super::print(format_args!("{}: {}", conflict.worktrees.join(" and "), conflict.files.join(", ")));
+            common::print(format_args!(
+                "{}: {}",
+                conflict.worktrees.join(" and "),
+                conflict.files.join(", ")
+            ));
         }
     }
     Ok(ExitCode::from(u8::from(!conflicts.is_empty())))

@@ -1,3 +1,4 @@
+use super::common;
 use crate::database;
 use crate::ops::snapshot;
 use crate::sys::{interrupt, progress};
@@ -31,7 +32,7 @@ enum Action {
 }
 
 pub fn run(args: &DbArgs) -> Result<()> {
-    let berth = super::chosen(args.worktree.as_deref())?;
+    let berth = common::chosen(args.worktree.as_deref())?;
     match &args.action {
         Action::Snapshot { label } => {
             interrupt::listen()?;
@@ -48,8 +49,8 @@ pub fn run(args: &DbArgs) -> Result<()> {
         }
         Action::Shell { arguments } => {
             let record = &berth.record;
-            let mut client = match (record.sql_databases().next(), record.made.sqlite.first()) {
-                (Some(database), _) => database::client(&database.server, &database.name),
+            let mut client = match (record.databases().next(), record.made.sqlite.first()) {
+                (Some((server, database)), _) => database::client(server, &database.name),
                 (None, Some(file)) => {
                     let mut client = Command::new("sqlite3");
                     client.arg(record.path.join(file));

@@ -1,4 +1,6 @@
-use crate::ops::{inspect, preview};
+use super::common;
+use crate::ops::preview;
+use crate::resource::port;
 use crate::sys::{progress, shell};
 use anyhow::Result;
 use std::io::IsTerminal;
@@ -16,11 +18,11 @@ pub struct DevArgs {
 }
 
 pub fn run(args: &DevArgs) -> Result<()> {
-    let berth = super::chosen(args.name.as_deref())?;
+    let berth = common::chosen(args.name.as_deref())?;
     let to_open = preview::ports(&berth).first().copied().filter(|_| args.open);
     preview::serve(&berth, std::io::stdin().is_terminal(), |port| {
-        let url = inspect::url(port);
-        super::print(&url);
+        let url = port::url(port);
+        common::print(&url);
         if to_open == Some(port) {
             open(&url);
         }

@@ -1,3 +1,4 @@
+use super::common;
 use crate::doctor;
 use crate::doctor::Finding;
 use crate::sys::redact;
@@ -8,7 +9,7 @@ use std::process::ExitCode;
 
 pub fn run() -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
-    doctor::examine(&super::project()?, &mut |finding| match finding {
+    doctor::examine(&common::project()?, &mut |finding| match finding {
         Finding::Passed(text) => show("ok", AnsiColor::Green, &text),
         Finding::Note(text) => show("note", AnsiColor::Yellow, &text),
         Finding::Failed(error) => {

@@ -1,9 +1,12 @@
-use crate::ops::background::Duty;
-use crate::ops::reclaim::Scope;
-use crate::ops::{background, reclaim, warm};
-use crate::provision::release;
+use super::common::{self, print};
+use crate::ops::background::{self, Duty};
+use crate::ops::reclaim::{self, Action, Scope};
+use crate::ops::{orphans, warm};
+use crate::project::Project;
+use crate::provision::reserve;
 use crate::sys::progress;
 use anyhow::Result;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct GcArgs {
@@ -13,39 +16,80 @@ pub struct GcArgs {
     /// Also empty the cache and the spares
     #[arg(long)]
     all: bool,
+    /// Confirm that the repository that was at this path has been deleted, not moved
+    #[arg(long, value_name = "PATH")]
+    deleted: Option<PathBuf>,
 }
 
+/// It works outside a repository too, for those that have been deleted.
 pub fn run(args: &GcArgs) -> Result<()> {
-    let project = super::project()?;
-    if !project.is_in_use() {
-        return Ok(());
+    if let Some(project) = common::project().ok().filter(Project::is_in_use) {
+        collect_in(&project, args)?;
     }
-    release::make_room(&project);
-    project.id()?;
-    let tidying = Duty::Tidy.lock(&project)?;
-    for verdict in reclaim::reclaim(&project, Scope::Idle, args.dry_run) {
+    collect_orphans(args)
+}
+
+fn collect_in(project: &Project, args: &GcArgs) -> Result<()> {
+    let action = if args.dry_run { Action::DryRun } else { Action::Release };
+    if action == Action::Release {
+        reserve::spend_if_full(project);
+        project.id()?;
+    }
+    let tidying = Duty::Tidy.lock(project)?;
+    for verdict in reclaim::reclaim(project, Scope::Idle, action) {
         match verdict {
             Ok(verdict) => {
-                let action = match (verdict.goes, args.dry_run) {
-                    (true, true) => "would remove",
-                    (true, false) => "removed",
+                let done = match (verdict.goes, action) {
+                    (true, Action::DryRun) => "would remove",
+                    (true, Action::Release) => "removed",
                     (false, _) => "kept",
                 };
-                super::print(format_args!("{action} {}: {}", verdict.name, verdict.reason));
+                print(format_args!("{done} {}: {}", verdict.name, verdict.reason));
                 verdict.report.0.iter().for_each(progress::say);
             }
             Err(error) => progress::say(format_args!("{error:#}")),
         }
     }
-    if args.dry_run {
+    if action == Action::DryRun {
         return Ok(());
     }
-    background::finish_removals(&project)?.iter().for_each(progress::say);
+    background::finish_removals(project).iter().for_each(progress::say);
     drop(tidying);
     if args.all {
-        let _lock = Duty::Warm.lock(&project)?;
-        warm::empty(&project)?;
-        super::print("emptied the cache and the spares");
+        let _lock = Duty::Warm.lock(project)?;
+        let _task = progress::task("emptying the cache and the spares".to_owned());
+        warm::empty(project)?;
+        background::delete_garbage(project)?;
+        print("emptied the cache and the spares");
     }
-    Duty::Delete.run(&project).map(drop)
+    background::delete_garbage(project)
+}
+
+fn collect_orphans(args: &GcArgs) -> Result<()> {
+    for orphan in orphans::find(args.deleted.as_deref())? {
+        let path = orphan.main().display().to_string();
+        let subject = format!("the databases and ports of the repository that was at {path}");
+        if !orphan.is_deleted {
+            let path = shell_words::quote(&path);
+            print(format_args!(
+                "kept {subject}: it may have moved; if not, run `treeberth gc --deleted {path}`"
+            ));
+        } else if args.dry_run {
+            print(format_args!("would release {subject}"));
+        } else {
+            match orphan.release() {
+                Ok(said) => {
+                    print(format_args!("released {subject}"));
+                    said.iter().for_each(progress::say);
+                }
+                Err(error) => {
+                    print(format_args!(
+                        "kept {subject}: {}",
+                        error.to_string().lines().next().unwrap_or_default()
+                    ));
+                }
+            }
+        }
+    }
+    if args.dry_run { Ok(()) } else { orphans::release_stray_claims() }
 }

@@ -1,11 +1,14 @@
+use super::common;
 use crate::config::{LOCAL_FILE, PROJECT_FILE, Settings, Worktree};
 use crate::doctor::registration;
 use crate::host::claude::register::Registered;
 use crate::host::claude::settings::{LOCAL_SETTINGS, PROJECT_SETTINGS};
 use crate::host::claude::{register, settings};
 use crate::land::guard;
-use crate::ops::{background, inspect, warm};
+use crate::ledger::Ledger;
+use crate::ops::{inspect, launch, warm};
 use crate::project::Project;
+use crate::resource::redis;
 use crate::sys::progress::say;
 use crate::sys::{store, tree};
 use anyhow::Result;
@@ -31,7 +34,7 @@ pub struct InitArgs {
 
 pub fn run(args: &InitArgs) -> Result<()> {
     let needs_project = !args.user || args.stack.is_some();
-    let project = if needs_project { Some(super::project()?) } else { super::project().ok() };
+    let project = if needs_project { Some(common::project()?) } else { common::project().ok() };
     // A worktree has only the pushed settings, and a subfolder none, so the local file is needed too.
     let files: Vec<PathBuf> = match &project {
         Some(project) if !args.user => {
@@ -99,17 +102,19 @@ fn remove_config(file: &Path) -> Result<()> {
 }
 
 fn start(project: &Project) -> Result<()> {
-    let config = Settings::load(project)?.own;
-    project.id()?;
+    let settings = settings::load_all(project)?;
+    let config = &settings.settings.own;
+    Ledger::enrol(project)?;
     project.exclude(&project.main, [Path::new(LOCAL_SETTINGS), Path::new(LOCAL_FILE)])?;
     guard::sync(project, &config.worktree)?;
-    let forecast = match inspect::forecast(project) {
+    let forecast = match inspect::forecast(project, &settings) {
         Ok(forecast) => forecast,
         Err(error) => {
             say(format_args!("warning: no worktree can be made yet: {error:#}"));
             return Ok(());
         }
     };
+    redis::reserve_main_indexes(project, &forecast.origins)?;
     let twins = forecast
         .origins
         .iter()
@@ -127,7 +132,7 @@ fn start(project: &Project) -> Result<()> {
     forecast.notes.iter().for_each(|note| say(format_args!("note: {note}")));
     if config.cache.spares > 0 && project.is_git() {
         warm::want(project)?;
-        background::start(project, None);
+        launch::background_pass(project, None);
         say("warming in the background");
     }
     say("next: claude --worktree NAME");

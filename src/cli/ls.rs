@@ -1,10 +1,12 @@
-use super::table;
 use super::table::Cell;
+use super::{common, table};
 use crate::berth::Berth;
 use crate::berth::record::{State, Trust};
 use crate::ops::inspect;
 use crate::ops::warm::Summary;
 use crate::project::Project;
+use crate::resource::port;
+use crate::sys::port::answers;
 use crate::sys::{age, both, count, progress};
 use crate::trash::entry;
 use crate::vcs::{base, status};
@@ -43,7 +45,7 @@ struct Row {
 }
 
 pub fn run(args: &LsArgs) -> Result<()> {
-    let project = super::project()?;
+    let project = common::project()?;
     let berths = Berth::listed(&project);
     let has_base = project.is_git() && !berths.is_empty();
     let base = if has_base { project.git().first_commit(&base::last_known_default())? } else { None };
@@ -55,7 +57,7 @@ pub fn run(args: &LsArgs) -> Result<()> {
         row.database_bytes = sizes.get(&berth.record.id).copied();
     }
     if args.json {
-        super::print(serde_json::to_string_pretty(&rows)?);
+        common::print(serde_json::to_string_pretty(&rows)?);
         return Ok(());
     }
     match rows.is_empty() {
@@ -73,15 +75,18 @@ pub fn run(args: &LsArgs) -> Result<()> {
 
 fn row(berth: &Berth, base: Option<&str>) -> Row {
     let (record, is_present) = (&berth.record, berth.is_present());
-    let admin = berth.admin().filter(|_| is_present);
-    let distance = admin.as_ref().zip(base).and_then(|(admin, base)| status::distance(admin, base).ok());
-    let changes = admin.as_ref().and_then(|admin| status::changes(admin, &record.path, false).ok());
+    let git_dir = berth.git_dir().filter(|_| is_present);
+    let distance =
+        git_dir.as_ref().zip(base).and_then(|(git_dir, base)| status::distance(git_dir, base).ok());
+    let changes = git_dir.as_ref().and_then(|git_dir| status::changes(git_dir, &record.path).ok());
     Row {
         name: record.name.clone(),
         path: record.path.clone(),
-        branch: admin.as_ref().map_or_else(|| berth.branch().map(str::to_owned), |admin| admin.branch()),
+        branch: git_dir
+            .as_ref()
+            .map_or_else(|| berth.branch().map(str::to_owned), |git_dir| git_dir.branch()),
         databases: record.database_names(),
-        ports: record.ports.clone(),
+        ports: record.ports(),
         state: match record.state {
             State::Creating => "creating",
             State::Removing => "removing",
@@ -92,8 +97,8 @@ fn row(berth: &Berth, base: Option<&str>) -> Row {
         ahead: distance.map(|(ahead, _)| ahead),
         behind: distance.map(|(_, behind)| behind),
         changes: changes.map(|changes| changes.len()),
-        url: record.main_port().map(inspect::url),
-        answers: record.main_port().is_some_and(inspect::answers),
+        url: record.main_port().map(port::url),
+        answers: record.main_port().is_some_and(answers),
         database_bytes: None,
         created: record.created,
         agent: inspect::has_agent(berth),
@@ -137,7 +142,7 @@ fn footer(project: &Project) {
     let summary = Summary::load(project);
     let trashed =
         entry::TrashEntry::all(project).into_iter().flatten().filter(|entry| entry.work.is_some()).count();
-    super::print(format_args!(
+    common::print(format_args!(
         "{}, cache {}, {} in the trash",
         count(summary.spares, "spare"),
         ByteSize(summary.bytes).display().si(),
@@ -152,6 +157,6 @@ fn footer(project: &Project) {
             .chars()
             .take(80)
             .collect();
-        super::print(format_args!("warming failed: {cause}\n`treeberth warm` tries again, and shows why"));
+        common::print(format_args!("warming failed: {cause}\n`treeberth warm` tries again, and shows why"));
     }
 }

@@ -1,5 +1,6 @@
 //! The commands. stdout carries the result and nothing else.
 
+mod common;
 mod config;
 mod conflicts;
 mod db;
@@ -14,26 +15,33 @@ mod promote;
 mod restore;
 mod rm;
 mod run;
+mod setup;
 mod table;
 mod warm;
 
-use crate::berth::Berth;
-use crate::berth::record::State;
-use crate::host::claude::hook;
-use crate::ops::{background, briefing, setup};
+use crate::host::claude::{hook, log, settings};
+use crate::ops::background;
 use crate::project::Project;
 use crate::sys::process::Identity;
-use crate::sys::{interrupt, problem, progress, redact};
+use crate::sys::{interrupt, progress, redact, trace};
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use std::fmt::Display;
-use std::io::Write;
-use std::path::PathBuf;
+use common::print;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Gives each worktree its own env files, database, ports and dependencies.
 #[derive(Parser)]
 #[command(name = "treeberth", version)]
+struct Cli {
+    /// Explain each decision, with timings; twice, show each run of git too
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     /// Register the hooks with Claude Code, and start warming
     Init(init::InitArgs),
@@ -80,7 +88,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    dispatch(Command::parse()).unwrap_or_else(|error| {
+    let cli = Cli::parse();
+    trace::start(cli.verbose);
+    dispatch(cli.command).unwrap_or_else(|error| {
         progress::say(format_args!("treeberth: {}", redact::urls(&format!("{error:#}"))));
         ExitCode::FAILURE
     })
@@ -98,7 +108,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         New(args) => new::run(args)?,
         Rm(args) => rm::run(&args)?,
         Restore(args) => restore::run(&args)?,
-        Setup => introduce(&setup::setup(&project()?)?),
+        Setup => setup::run()?,
         Ls(args) => ls::run(&args)?,
         Env(args) => env::run(&args)?,
         Run(args) => run::run(&args)?,
@@ -110,68 +120,26 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Config(args) => config::run(&args)?,
         Completions { shell } => print(completions(shell)),
         Hook => hook::handle(std::io::stdin())?.into_iter().for_each(print),
-        Background { main, after } => {
-            let project = Project::require(&main)?;
-            let lines = background::run(&project, after.and_then(Identity::of))?;
-            lines.iter().for_each(|line| {
-                crate::host::claude::log::write(
-                    Some(&project),
-                    &format!("background {}", line.lines().next().unwrap_or_default()),
-                )
-            });
-        }
+        Background { main, after } => run_in_background(&main, after)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
+fn run_in_background(main: &Path, after: Option<u32>) -> Result<()> {
+    let project = Project::require(main)?;
+    log::trace_to_file(&project);
+    for line in background::run(&project, after.and_then(Identity::of), settings::load_all)? {
+        log::write(Some(&project), &format!("background {}", line.lines().next().unwrap_or_default()));
+    }
+    Ok(())
+}
+
 fn completions(shell: clap_complete::Shell) -> String {
     // The generator would offer hidden commands too.
-    let all = Command::command();
+    let all = Cli::command();
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut command = clap::Command::new("treeberth").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "treeberth", &mut script);
     String::from_utf8_lossy(&script).into_owned()
-}
-
-/// One line or more of the result. A reader that has gone, such as `head`, is no error.
-fn print(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
-}
-
-fn current_folder() -> Result<PathBuf> {
-    std::env::current_dir()
-        .map_err(|_| problem("the current folder no longer exists", "change to the main checkout"))
-}
-
-fn project() -> Result<Project> {
-    let folder = current_folder()?;
-    Berth::around(&folder).ok().flatten().map_or_else(|| Project::require(&folder), |berth| Ok(berth.project))
-}
-
-/// The ready berth of that name, or else the one that we are in.
-fn chosen(name: Option<&str>) -> Result<Berth> {
-    let berth = match name {
-        Some(name) => Berth::named(&project()?, name)?
-            .ok_or_else(|| problem(format!("there is no worktree `{name}`"), "`treeberth ls` lists them"))?,
-        None => Berth::around(&current_folder()?)?.ok_or_else(|| {
-            problem(
-                "this is the main checkout, or a worktree that treeberth has not set up",
-                "run this in a worktree, or name one; `treeberth setup` adopts one",
-            )
-        })?,
-    };
-    if berth.record.state != State::Ready || !berth.is_present() {
-        return Err(problem(
-            format!("`{}` is not ready", berth.record.name),
-            format!("wait for it, or run `treeberth new {}`", berth.record.name),
-        ));
-    }
-    Ok(berth)
-}
-
-/// Tells a person what a berth has.
-fn introduce(berth: &Berth) {
-    briefing::facts(berth).iter().for_each(progress::say);
-    briefing::cautions(berth).iter().for_each(|caution| progress::say(format_args!("note: {caution}")));
 }

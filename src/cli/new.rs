@@ -1,3 +1,5 @@
+use super::common;
+use crate::host::claude::settings;
 use crate::ops::create;
 use crate::ops::create::Request;
 use anyhow::Result;
@@ -19,9 +21,10 @@ pub struct NewArgs {
 }
 
 pub fn run(NewArgs { name, base, branch, path }: NewArgs) -> Result<()> {
-    let berth =
-        create::create(&super::project()?, &Request { name, base, branch, path, ..Request::default() })?;
-    super::introduce(&berth);
-    super::print(berth.record.path.display());
+    let project = common::project()?;
+    let request = Request { name, base, branch, path, ..Request::default() };
+    let berth = create::create(&project, &settings::load_all(&project)?, &request)?;
+    common::introduce(&berth);
+    common::print(berth.record.path.display());
     Ok(())
 }

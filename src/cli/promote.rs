@@ -1,3 +1,4 @@
+use super::common;
 use crate::land::promote::{Landed, Promotion};
 use crate::sys::{count, progress};
 use anyhow::Result;
@@ -15,7 +16,7 @@ pub struct PromoteArgs {
 }
 
 pub fn run(PromoteArgs { name, into, pr }: &PromoteArgs) -> Result<()> {
-    let berth = super::chosen(Some(name))?;
+    let berth = common::chosen(Some(name))?;
     let source = Promotion::of(&berth)?;
     if let uncommitted @ 1.. = source.uncommitted_changes()? {
         progress::say(format_args!("note: leaving {} in `{name}`", count(uncommitted, "uncommitted change")));
@@ -28,7 +29,7 @@ pub fn run(PromoteArgs { name, into, pr }: &PromoteArgs) -> Result<()> {
             progress::say(format_args!("{target} already has every commit of `{name}`"))
         }
         Landed { target, commits } => {
-            super::print(format_args!("landed {} of {name} on {target}", count(commits, "commit")))
+            common::print(format_args!("landed {} of {name} on {target}", count(commits, "commit")))
         }
     }
     Ok(())

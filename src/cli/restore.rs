@@ -1,5 +1,6 @@
-use super::table;
 use super::table::Cell;
+use super::{common, table};
+use crate::host::claude::settings;
 use crate::ops::restore;
 use crate::sys::{age, progress};
 use crate::trash::entry;
@@ -12,11 +13,11 @@ pub struct RestoreArgs {
 }
 
 pub fn run(args: &RestoreArgs) -> Result<()> {
-    let project = super::project()?;
+    let project = common::project()?;
     if let Some(name) = &args.name {
-        let berth = restore::restore(&project, name)?;
-        super::introduce(&berth);
-        super::print(berth.record.path.display());
+        let berth = restore::restore(&project, &settings::load_all(&project)?, name)?;
+        common::introduce(&berth);
+        common::print(berth.record.path.display());
         return Ok(());
     }
     let mut rows = Vec::new();

@@ -1,5 +1,6 @@
+use super::common;
 use crate::berth::{Berth, name};
-use crate::provision::release;
+use crate::ops::remove::{self, OwnCommits};
 use crate::sys::progress;
 use crate::trash::entry;
 use anyhow::Result;
@@ -14,11 +15,12 @@ pub struct RmArgs {
 
 pub fn run(RmArgs { name, discard }: &RmArgs) -> Result<()> {
     name::check(name)?;
-    let Some(berth) = Berth::named(&super::project()?, name)? else {
+    let Some(berth) = Berth::named(&common::project()?, name)? else {
         progress::say(format_args!("there is no worktree `{name}`, so there is nothing to remove"));
         return Ok(());
     };
-    release::remove(&berth, *discard)?.0.iter().for_each(progress::say);
+    let own_commits = if *discard { OwnCommits::Discard } else { OwnCommits::Keep };
+    remove::remove(&berth, own_commits)?.0.iter().for_each(progress::say);
     progress::say(format_args!(
         "removed {name}; for {} days, `treeberth restore {name}` brings back any work it held",
         entry::KEPT_DAYS

@@ -1,3 +1,4 @@
+use super::common;
 use crate::berth::Berth;
 use crate::sys::problem;
 use anyhow::Result;
@@ -18,9 +19,9 @@ pub fn run(args: &RunArgs) -> Result<()> {
     let mut command = Command::new(&args.words[0]);
     command.args(&args.words[1..]);
     if let Some(name) = &args.worktree {
-        let berth = super::chosen(Some(name))?;
+        let berth = common::chosen(Some(name))?;
         berth.variables().apply(command.current_dir(&berth.record.path).env("PWD", &berth.record.path));
-    } else if let Some(berth) = Berth::around(&super::current_folder()?)? {
+    } else if let Some(berth) = Berth::around(&common::current_folder()?)? {
         berth.variables().apply(&mut command);
     }
     Err(become_command(&mut command))

@@ -1,24 +1,25 @@
 //! MySQL and MariaDB. They cannot rename a database, but they can move its tables to another
-//! without copying them. A database's mark is the comment of a stored procedure, which ORMs that
-//! compare schemas do not see.
+//! without copying them. That takes several statements, so a template or a spare is whole only once
+//! it has its seal. A berth's own database never has one.
 
+use super::engine::{Engine, Listed};
+use super::in_use::Unused;
 use super::names::Owner;
+use super::runtime;
 use super::runtime::{CONNECT_LIMIT, QUICK, Runtime, SLOW};
 use super::url::Server;
-use super::{Engine, Listed, runtime};
 use crate::sys::{hash, problem, shell};
 use anyhow::{Result, ensure};
 use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row};
 
-const MARK: &str = "treeberth_owner";
+/// An empty stored procedure. It is left out of every copy.
+const SEAL: &str = "treeberth_owner";
 
 pub struct Mysql {
     connection: MySqlConnection,
     server: Server,
     runtime: Runtime,
-    /// Marks what is half moved, so that no one takes it for finished and it goes if we are killed.
-    own_mark: String,
 }
 
 /// A view, trigger, routine or event: what does not move with the tables.
@@ -47,14 +48,6 @@ fn text(row: &MySqlRow, column: impl sqlx::ColumnIndex<MySqlRow>) -> Result<Stri
     Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
 }
 
-fn mark_sql(name: &str, mark: &str) -> String {
-    format!(
-        "DROP PROCEDURE IF EXISTS {0}; CREATE PROCEDURE {0} () COMMENT {1} BEGIN END",
-        member(name, MARK),
-        literal(mark)
-    )
-}
-
 const SESSION: &str =
     "SET SESSION sql_mode = 'NO_AUTO_VALUE_ON_ZERO', foreign_key_checks = 0, lock_wait_timeout = 20";
 
@@ -80,7 +73,7 @@ pub fn client(server: &Server, database: &str) -> std::process::Command {
 }
 
 impl Mysql {
-    pub fn connect(server: &Server) -> Result<Self> {
+    pub fn connect(server: &Server, owner: Option<&Owner>) -> Result<Self> {
         let socket = server.host.as_ref().filter(|host| host.starts_with('/'));
         let over_tcp = Server { host: server.host.clone().filter(|_| socket.is_none()), ..server.clone() };
         let mut options: MySqlConnectOptions = over_tcp.public_url("").parse()?;
@@ -93,8 +86,11 @@ impl Mysql {
         let runtime = Runtime::new()?;
         let connection = runtime.wait(CONNECT_LIMIT, options.connect());
         let connection = connection.map_err(|error| runtime::login_failure(server, &error))?;
-        let mut engine = Self { connection, server: server.clone(), runtime, own_mark: String::new() };
+        let mut engine = Self { connection, server: server.clone(), runtime };
         engine.run(SESSION.to_owned())?;
+        if let Some(owner) = owner {
+            engine.lock(&owner.session_name(), SLOW.as_secs())?;
+        }
         Ok(engine)
     }
 
@@ -153,7 +149,7 @@ impl Mysql {
         let schema = literal(name);
         let sources = [
             format!(
-                "SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema = {schema} AND routine_name <> '{MARK}'"
+                "SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema = {schema} AND routine_name <> '{SEAL}'"
             ),
             format!("SELECT 'VIEW', table_name FROM information_schema.views WHERE table_schema = {schema}"),
             format!(
@@ -270,24 +266,46 @@ impl Mysql {
         ensure!(taken == "1", "another process is using {subject}");
         Ok(())
     }
+
+    /// Does `work` while nobody else can take or drop the database `name`.
+    fn holding(
+        &mut self,
+        name: &str,
+        seconds: u64,
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.lock(name, seconds)?;
+        let done = work(self);
+        done.and(self.run(format!("DO RELEASE_LOCK('treeberth {}')", hash::of([name]))).map(drop))
+    }
+
+    /// Only for [`Unused`] databases, and for those that this session has just made or emptied.
+    fn drop_database(&mut self, name: &str) -> Result<()> {
+        self.close(name)?;
+        self.run(format!("DROP DATABASE IF EXISTS {}", identifier(name))).map(drop)
+    }
+
+    fn unseal(&mut self, name: &str) -> Result<()> {
+        self.run(format!("DROP PROCEDURE {}", member(name, SEAL))).map(drop)
+    }
 }
 
 impl Engine for Mysql {
     fn list(&mut self) -> Result<Vec<Listed>> {
-        let marks = self.pairs(format!("SELECT routine_schema, routine_comment FROM information_schema.routines WHERE routine_name = '{MARK}'"))?;
-        let names = self
-            .run("SHOW DATABASES".to_owned())?
-            .iter()
-            .map(|row| text(row, 0))
-            .collect::<Result<Vec<_>>>()?;
-        let mark_of =
-            |name: &str| marks.iter().find(|(schema, _)| schema == name).map(|(_, mark)| mark.clone());
-        Ok(names.into_iter().map(|name| Listed { mark: mark_of(&name), name }).collect())
+        let sql = format!(
+            "SELECT routine_schema, '' FROM information_schema.routines WHERE routine_name = '{SEAL}'"
+        );
+        let sealed = self.pairs(sql)?;
+        let listed = |row: &MySqlRow| {
+            let name = text(row, 0)?;
+            Ok(Listed { is_whole: sealed.iter().any(|(schema, _)| *schema == name), name })
+        };
+        self.run("SHOW DATABASES".to_owned())?.iter().map(listed).collect()
     }
 
-    fn serialise(&mut self, owner: &Owner) -> Result<()> {
-        self.own_mark = owner.mark();
-        self.lock(&owner.mark(), SLOW.as_secs())
+    /// The lock that [`Mysql::connect`] took has seen to that.
+    fn await_earlier_statements(&mut self) -> Result<()> {
+        Ok(())
     }
 
     fn create(&mut self, name: &str, source: Option<&str>) -> Result<()> {
@@ -313,25 +331,27 @@ impl Engine for Mysql {
         self.define(name, programs)
     }
 
-    fn rename(&mut self, from: &str, to: &str, mark: &str) -> Result<()> {
-        self.lock(from, 0)?;
+    fn rename(&mut self, from: &str, to: &str) -> Result<()> {
         let create = self.create_sql(to, from)?;
-        // One packet, so that a kill cannot come between them.
-        self.run(format!("{}; {create}; {}", mark_sql(from, &self.own_mark), mark_sql(to, &self.own_mark)))?;
+        self.run(create)?;
         let moved = self.strip(from).and_then(|programs| {
             self.move_tables(&[(from, to)])?;
-            self.define(to, programs)?;
-            if mark != self.own_mark {
-                self.mark(to, mark)?;
-            }
-            Ok(())
+            self.define(to, programs)
         });
-        self.drop(if moved.is_ok() { from } else { to })?;
+        self.drop_database(if moved.is_ok() { from } else { to })?;
         moved
     }
 
-    fn mark(&mut self, name: &str, mark: &str) -> Result<()> {
-        self.run(mark_sql(name, mark)).map(drop)
+    fn seal(&mut self, name: &str) -> Result<()> {
+        self.run(format!("CREATE PROCEDURE {} () BEGIN END", member(name, SEAL))).map(drop)
+    }
+
+    fn take_spare(&mut self, spare: &str, to: &str) -> Result<()> {
+        self.holding(spare, 0, |engine| {
+            // This fails if another process has begun to take it, even one that was killed since.
+            engine.unseal(spare)?;
+            engine.rename(spare, to)
+        })
     }
 
     fn close(&mut self, name: &str) -> Result<()> {
@@ -350,9 +370,12 @@ impl Engine for Mysql {
         Ok(())
     }
 
-    fn drop(&mut self, name: &str) -> Result<()> {
-        self.close(name)?;
-        self.run(format!("DROP DATABASE IF EXISTS {}", identifier(name))).map(drop)
+    fn drop(&mut self, database: Unused<'_>) -> Result<()> {
+        self.holding(database.name(), SLOW.as_secs(), |engine| {
+            // The seal goes first, if there is one, since a drop takes the tables one by one.
+            let _ = engine.unseal(database.name());
+            engine.drop_database(database.name())
+        })
     }
 
     fn size(&mut self, name: &str) -> Result<u64> {
@@ -366,6 +389,17 @@ impl Engine for Mysql {
     /// The server counts no writes cheaply, but whoever writes has to connect.
     fn activity(&mut self, _: &str) -> Result<String> {
         self.value("SHOW GLOBAL STATUS LIKE 'Connections'".to_owned())
+    }
+
+    fn digest(&mut self, name: &str) -> Result<String> {
+        let mut parts = Vec::new();
+        for table in self.tables(name)? {
+            let columns = self.columns(name, &table, "TRUE")?;
+            parts.extend([self.value(format!("CHECKSUM TABLE {}", member(name, &table)))?, columns, table]);
+        }
+        let mut programs: Vec<String> = self.programs(name)?.into_iter().map(|it| it.name).collect();
+        programs.sort();
+        Ok(hash::of(parts.into_iter().chain(programs)))
     }
 
     fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool> {
@@ -396,20 +430,21 @@ impl Engine for Mysql {
     }
 
     /// Moving the tables away would cost as much as dropping them.
-    fn retire(&mut self, name: &str, _: &Owner) -> Result<()> {
-        self.drop(name)
+    fn retire(&mut self, database: Unused<'_>, _: &Owner) -> Result<()> {
+        self.drop_database(database.name())
     }
 
-    fn swap(&mut self, name: &str, fresh: &str, old: &str, _: &str) -> Result<()> {
+    fn swap(&mut self, database: Unused<'_>, fresh: &str, old: &str) -> Result<()> {
+        let name = database.name();
         self.create(old, None)?;
         let (wanted, present) = (self.strip(fresh)?, self.strip(name)?);
         // A view on a table that has gone cannot be made again, and is no reason to fail.
         if let Err(error) = self.move_tables(&[(name, old), (fresh, name)]) {
             let _ = self.define(name, present);
-            return self.drop(old).and(Err(error));
+            return self.drop_database(old).and(Err(error));
         }
         let _ = self.define(old, present);
         self.define(name, wanted)?;
-        self.drop(fresh)
+        self.drop_database(fresh)
     }
 }

@@ -1,7 +1,7 @@
-//! The names and owner marks of the databases that treeberth makes.
+//! The names of the databases that treeberth makes. A name is the only sign of ownership: a mark
+//! inside a database would travel with dumps and renames, and be lost when a tool makes it again.
 
 use crate::sys::hash;
-use std::path::Path;
 
 /// Postgres's 63 bytes, less room for `test_`, `_test` and `-12`.
 const LONGEST: usize = 50;
@@ -19,25 +19,28 @@ impl Owner {
         Self { repository, id: "cache".to_owned() }
     }
 
-    pub fn mark(&self) -> String {
+    /// How its sessions identify themselves to the server.
+    pub fn session_name(&self) -> String {
         format!("treeberth {} {}", self.repository, self.id)
     }
 
     pub fn prefix(&self) -> String {
-        format!("tb_{}_{}_", self.repository, self.id)
+        format!("{}{}_", repository_prefix(&self.repository), self.id)
     }
 
-    /// A new name that proves ownership by itself, since creating and marking are two statements.
+    /// A new name that shows its owner without any record.
     pub fn private_name(&self) -> String {
         self.prefix() + &hash::random_id()
     }
 
-    pub fn owns(&self, database: &super::Listed) -> bool {
-        match &database.mark {
-            Some(mark) => *mark == self.mark(),
-            None => database.name.starts_with(&self.prefix()),
-        }
+    pub fn has_private_name(&self, name: &str) -> bool {
+        name.starts_with(&self.prefix())
     }
+}
+
+/// How the private names of all of a repository's owners start.
+pub fn repository_prefix(repository: &str) -> String {
+    format!("tb_{repository}_")
 }
 
 fn slug(text: &str, longest: usize) -> String {
@@ -46,20 +49,25 @@ fn slug(text: &str, longest: usize) -> String {
     joined[..joined.len().min(longest)].trim_end_matches('_').to_owned()
 }
 
-/// The name for `worktree`'s twin of `origin`. Each `attempt` gives another.
-pub fn twin(origin: &str, worktree: &str, repository: &Path, attempt: u32) -> String {
-    let digest = hash::of([origin, worktree, &repository.to_string_lossy(), &attempt.to_string()]);
-    let origin = Some(slug(origin, 20))
+/// The readable start of a name, with room left for `_` and eight digits.
+pub fn stem(main: &str, worktree: &str) -> String {
+    let main = Some(slug(main, 20))
         .filter(|it| it.starts_with(char::is_alphabetic))
         .unwrap_or_else(|| "db".to_owned());
-    format!("{}_{}", slug(&format!("{origin} {worktree}"), LONGEST - 9), &digest[..8])
+    slug(&format!("{main} {worktree}"), LONGEST - 9)
 }
 
-/// Whether a test runner would derive `name` from `twin`: `test_<twin>`, `<twin>-3`, `<twin>_test_gw0`.
-pub fn is_derived(name: &str, twin: &str) -> bool {
+/// The name of `worktree`'s own database in place of `main`. Each `attempt` gives another.
+pub fn own(main: &str, worktree: &str, repository: &str, attempt: u32) -> String {
+    let digest = hash::of([main, worktree, repository, &attempt.to_string()]);
+    format!("{}_{}", stem(main, worktree), &digest[..8])
+}
+
+/// Whether a test runner would derive `name` from `own`: `test_<own>`, `<own>-3`, `<own>_test_gw0`.
+pub fn is_derived(name: &str, own: &str) -> bool {
     let mut endings =
-        [Some(name), name.strip_prefix("test_")].into_iter().filter_map(|it| it?.strip_prefix(twin));
-    name != twin && endings.any(|ending| crate::pattern!(r"^(_test)?([-_](gw)?\d+)?$").is_match(ending))
+        [Some(name), name.strip_prefix("test_")].into_iter().filter_map(|it| it?.strip_prefix(own));
+    name != own && endings.any(|ending| crate::pattern!(r"^(_test)?([-_](gw)?\d+)?$").is_match(ending))
 }
 
 #[cfg(test)]
@@ -70,11 +78,13 @@ mod tests {
     fn alike_names_get_distinct_databases_that_fit() {
         let long = "x".repeat(63);
         let names = ["a-b", "a_b", "A-b", "a/b", "dev", &format!("{long}1"), &format!("{long}2"), "-"];
-        let twins: std::collections::BTreeSet<_> =
-            names.iter().map(|name| twin("shop", name, Path::new("/r"), 0)).collect();
-        assert_eq!(twins.len(), names.len());
+        let databases: std::collections::BTreeSet<_> =
+            names.iter().map(|name| own("shop", name, "r", 0)).collect();
+        assert_eq!(databases.len(), names.len());
         assert!(
-            twins.iter().all(|name| format!("test_{name}_test-12").len() <= 63 && name.starts_with("shop_"))
+            databases
+                .iter()
+                .all(|name| format!("test_{name}_test-12").len() <= 63 && name.starts_with("shop_"))
         );
     }
 

@@ -1,11 +1,13 @@
-//! Postgres. A database's mark is its comment.
+//! Postgres.
 
+use super::engine::{Engine, Listed};
+use super::in_use::Unused;
 use super::names::Owner;
+use super::runtime;
 use super::runtime::{CONNECT_LIMIT, QUICK, Runtime, SLOW};
 use super::url::Server;
-use super::{Engine, Listed, runtime};
 use crate::sys::shell::Variables;
-use crate::sys::{problem, shell, wait_until};
+use crate::sys::{hash, problem, shell, wait_until};
 use anyhow::Result;
 use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow, PgSslMode};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row};
@@ -21,6 +23,8 @@ pub struct Postgres {
     connection: PgConnection,
     server: Server,
     runtime: Runtime,
+    /// Its `application_name`.
+    session_name: String,
 }
 
 fn identifier(name: &str) -> String {
@@ -32,7 +36,9 @@ fn literal(text: &str) -> String {
 }
 
 fn options(server: &Server, database: &str) -> Result<PgConnectOptions> {
-    let mut options = server.public_url(database).parse::<PgConnectOptions>()?.application_name("treeberth");
+    let mut options = server.public_url(database).parse::<PgConnectOptions>()?;
+    // PgBouncer refuses a login that sets it.
+    options = options.extra_float_digits(None);
     // With no host, drivers look for the server's socket where packages put it.
     let mut folders = ["/var/run/postgresql", "/tmp"].into_iter().filter(|_| server.host.is_none());
     if let Some(folder) = folders.find(|it| Path::new(it).join(format!(".s.PGSQL.{}", server.port)).exists())
@@ -64,18 +70,20 @@ pub fn client(server: &Server, database: &str) -> std::process::Command {
 }
 
 impl Postgres {
-    pub fn connect(server: &Server) -> Result<Self> {
+    pub fn connect(server: &Server, owner: Option<&Owner>) -> Result<Self> {
+        let session_name = owner.map_or_else(|| "treeberth".to_owned(), Owner::session_name);
+        let open = |database: &str| Self::open(server, database, &session_name);
         let is_closed = |error: &anyhow::Error| {
             runtime::code(error).is_some_and(|it| it == NO_SUCH_DATABASE || it == NO_RIGHT)
         };
-        Self::open(server, "postgres")
-            .or_else(|error| if is_closed(&error) { Self::open(server, "template1") } else { Err(error) })
+        open("postgres")
+            .or_else(|error| if is_closed(&error) { open("template1") } else { Err(error) })
             .map_err(|error| runtime::login_failure(server, &error))
     }
 
-    fn open(server: &Server, database: &str) -> Result<Self> {
+    fn open(server: &Server, database: &str, session_name: &str) -> Result<Self> {
         let runtime = Runtime::new()?;
-        let options = options(server, database)?;
+        let options = options(server, database)?.application_name(session_name);
         let login = |options: &PgConnectOptions| runtime.wait(CONNECT_LIMIT, options.connect());
         // On this machine TLS guards nothing, and its handshake costs more than all our statements.
         let tls_is_optional = server.is_local() && matches!(options.get_ssl_mode(), PgSslMode::Prefer);
@@ -84,7 +92,13 @@ impl Postgres {
             Some(connection) => connection?,
             None => login(&options)?,
         };
-        Ok(Self { connection, server: server.clone(), runtime })
+        Ok(Self { connection, server: server.clone(), runtime, session_name: session_name.to_owned() })
+    }
+
+    /// A second session, in the database `name`.
+    fn enter(&self, name: &str) -> Result<Self> {
+        Self::open(&self.server, name, "treeberth")
+            .map_err(|error| runtime::failure(&self.server, &format!("open {name}"), &error))
     }
 
     /// Several statements in `sql` are one transaction. Errors are the driver's own.
@@ -102,7 +116,7 @@ impl Postgres {
 
     fn is_busy(&mut self, name: &str) -> Result<bool> {
         let sql = format!(
-            "SELECT pid::text FROM pg_stat_activity WHERE datname = {} AND usesysid IS NOT NULL",
+            "SELECT pid::text FROM pg_stat_activity WHERE datname = {} AND usesysid IS NOT NULL AND pid <> pg_backend_pid()",
             literal(name)
         );
         Ok(!self.texts("list sessions", sql)?.is_empty())
@@ -118,14 +132,16 @@ impl Postgres {
 
     /// `TEMPLATE` needs its source idle and ours; a dump needs neither.
     fn copy_by_dump(&mut self, name: &str, source: &str) -> Result<()> {
-        // Grants and comments on what another role owns cannot be made again, so then they are left out.
-        let script = r#"PGDATABASE="$SOURCE" pg_dump --format=custom --compress=0 --file="$DUMP" || exit
-            restore() { pg_restore --no-owner --single-transaction --dbname="$TARGET" "$@" "$DUMP"; }
-            restore || restore --no-privileges --no-comments"#;
-        let folder = tempfile::tempdir()?;
+        // The dump goes through a pipe, so no copy of the data is ever on disk. Grants and comments
+        // on what another role owns cannot be made again, so the second try leaves them out.
+        let script = r#"copy() {
+                status=$( { { PGDATABASE="$SOURCE" pg_dump --format=custom --compress=0; echo $? >&3; } |
+                    pg_restore --no-owner --single-transaction --dbname="$TARGET" "$@" >&2; } 3>&1) &&
+                    [ "$status" = 0 ]
+            }
+            copy || copy --no-privileges --no-comments"#;
         let variables = login_variables(&self.server).with("SOURCE", source).with("TARGET", name);
-        let variables = variables.with("DUMP", folder.path().join("dump").display());
-        let outcome = shell::run(&shell::script(script), folder.path(), &variables, SLOW)?;
+        let outcome = shell::run(&shell::script(script), Path::new("/"), &variables, SLOW)?;
         outcome.or_fail(&format!("copying the database {source}, which is in use,")).map(drop).map_err(|error| {
             problem(error, "install pg_dump and pg_restore of the server's version, or stop what is connected to that database")
         })
@@ -159,24 +175,33 @@ impl Postgres {
     }
 }
 
-fn mark_sql(name: &str, mark: &str) -> String {
-    format!("COMMENT ON DATABASE {} IS {}", identifier(name), literal(mark))
+fn rename_sql(from: &str, to: &str) -> String {
+    format!("ALTER DATABASE {} RENAME TO {}", identifier(from), identifier(to))
 }
 
-fn rename_sql(from: &str, to: &str, mark: &str) -> String {
-    format!("ALTER DATABASE {} RENAME TO {}; {}", identifier(from), identifier(to), mark_sql(to, mark))
-}
+/// A line for each column, index, view and function that is not the server's own, or temporary.
+const SCHEMA: &str = "\
+    SELECT concat_ws(' ', c.oid::regclass, relkind, attname, atttypid::regtype) \
+    FROM pg_class c LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped \
+    WHERE c.oid >= 16384 AND relpersistence <> 't' AND relnamespace <> 'pg_toast'::regnamespace \
+    UNION ALL SELECT proname || prosrc FROM pg_proc WHERE oid >= 16384 \
+    UNION ALL SELECT oid::text FROM pg_largeobject_metadata ORDER BY 1";
 
 impl Engine for Postgres {
     fn list(&mut self) -> Result<Vec<Listed>> {
-        let sql = "SELECT datname::text, description FROM pg_database d LEFT JOIN pg_shdescription ON objoid = d.oid AND classoid = d.tableoid";
-        let rows = self.run("list its databases", sql.to_owned(), QUICK)?;
-        rows.iter().map(|row| Ok(Listed { name: row.try_get(0)?, mark: row.try_get(1)? })).collect()
+        let rows =
+            self.run("list its databases", "SELECT datname::text FROM pg_database".to_owned(), QUICK)?;
+        rows.iter().map(|row| Ok(Listed { name: row.try_get(0)?, is_whole: true })).collect()
     }
 
-    fn serialise(&mut self, owner: &Owner) -> Result<()> {
-        let key = i64::from_str_radix(&crate::sys::hash::of([owner.mark()])[..15], 16)?;
-        self.run("take a lock", format!("SELECT pg_advisory_lock({key})"), SLOW).map(drop)
+    /// An advisory lock would do, but behind PgBouncer it stays on a pooled connection.
+    fn await_earlier_statements(&mut self) -> Result<()> {
+        let sql = format!(
+            "SELECT pid::text FROM pg_stat_get_activity(NULL) \
+             WHERE application_name = {} AND state = 'active' AND pid <> pg_backend_pid()",
+            literal(&self.session_name)
+        );
+        wait_until(SLOW, || Ok(self.texts("list sessions", sql.clone())?.is_empty())).map(drop)
     }
 
     fn create(&mut self, name: &str, source: Option<&str>) -> Result<()> {
@@ -204,12 +229,8 @@ impl Engine for Postgres {
         self.copy_settings(name, source)
     }
 
-    fn rename(&mut self, from: &str, to: &str, mark: &str) -> Result<()> {
-        self.run(&format!("rename a database to {to}"), rename_sql(from, to, mark), QUICK).map(drop)
-    }
-
-    fn mark(&mut self, name: &str, mark: &str) -> Result<()> {
-        self.run(&format!("mark {name}"), mark_sql(name, mark), QUICK).map(drop)
+    fn rename(&mut self, from: &str, to: &str) -> Result<()> {
+        self.run(&format!("rename a database to {to}"), rename_sql(from, to), QUICK).map(drop)
     }
 
     fn close(&mut self, name: &str) -> Result<()> {
@@ -225,7 +246,13 @@ impl Engine for Postgres {
         self.allow_connections(name, true)
     }
 
-    fn drop(&mut self, name: &str) -> Result<()> {
+    fn retire(&mut self, database: Unused<'_>, owner: &Owner) -> Result<()> {
+        self.close(database.name())?;
+        self.rename(database.name(), &owner.private_name())
+    }
+
+    fn drop(&mut self, database: Unused<'_>) -> Result<()> {
+        let name = database.name();
         self.run(
             &format!("drop {name}"),
             format!("DROP DATABASE IF EXISTS {} WITH (FORCE)", identifier(name)),
@@ -251,8 +278,20 @@ impl Engine for Postgres {
         Ok(self.texts("report its activity", sql)?.concat())
     }
 
+    fn digest(&mut self, name: &str) -> Result<String> {
+        let mut inside = self.enter(name)?;
+        let mut parts = inside.texts("read a schema", SCHEMA.to_owned())?;
+        let tables = "SELECT oid::regclass::text FROM pg_class \
+            WHERE oid >= 16384 AND relkind = 'r' AND relpersistence <> 't' ORDER BY 1";
+        for table in inside.texts("list tables", tables.to_owned())? {
+            let sql = format!("SELECT concat(sum(hashtextextended(ROW(t.*)::text, 0))) FROM ONLY {table} t");
+            parts.extend(inside.texts("read a table", sql)?);
+        }
+        Ok(hash::of(parts))
+    }
+
     fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool> {
-        let mut inside = Self::open(&self.server, name)?;
+        let mut inside = self.enter(name)?;
         let tests: Vec<String> =
             texts.iter().map(|text| format!("strpos(value, {}) > 0", literal(text))).collect();
         let columns = "SELECT format('SELECT array_to_string(ARRAY[%s], '' '') AS value FROM %s', \
@@ -281,8 +320,9 @@ impl Engine for Postgres {
         }
     }
 
-    fn swap(&mut self, name: &str, fresh: &str, old: &str, mark: &str) -> Result<()> {
-        let sql = format!("{}; {}", rename_sql(name, old, mark), rename_sql(fresh, name, mark));
+    fn swap(&mut self, database: Unused<'_>, fresh: &str, old: &str) -> Result<()> {
+        let name = database.name();
+        let sql = format!("{}; {}", rename_sql(name, old), rename_sql(fresh, name));
         self.run(&format!("replace {name}"), sql, QUICK).map(drop)
     }
 }

@@ -1,8 +1,9 @@
 //! Replaces the contents of several databases: of all, or after a failure, of none.
 
-use super::Servers;
+use super::in_use::Unused;
+use super::servers::Servers;
 use super::url::Server;
-use crate::sys::{problem, progress};
+use crate::sys::progress;
 use anyhow::Result;
 
 pub struct Replacement<'a> {
@@ -15,7 +16,7 @@ pub struct Replacement<'a> {
 /// A replacement under way.
 struct Exchange<'a> {
     server: &'a Server,
-    name: &'a str,
+    database: Unused<'a>,
     exists: bool,
     /// The contents that are not in use: the new ones before the swap, and the old ones after it.
     aside: String,
@@ -27,11 +28,11 @@ pub fn all(servers: &mut Servers, replacements: &[Replacement<'_>]) -> Result<()
         .iter()
         .try_for_each(|replacement| prepare(servers, replacement).map(|it| exchanges.push(it)))
         .and_then(|()| swap_all(servers, &mut exchanges));
-    for Exchange { server, name, aside, .. } in &exchanges {
-        // What cannot be dropped now carries the berth's mark or name, and goes with it.
-        let _ = servers.on(server).and_then(|engine| engine.drop(aside));
+    for Exchange { server, database, aside, .. } in &exchanges {
+        // What cannot be dropped now has a private name, and goes with the berth.
+        let _ = servers.drop(server, aside);
         if replaced.is_err() {
-            let _ = servers.on(server).and_then(|engine| engine.reopen(name));
+            let _ = servers.on(server).and_then(|engine| engine.reopen(database.name()));
         }
     }
     replaced
@@ -39,28 +40,26 @@ pub fn all(servers: &mut Servers, replacements: &[Replacement<'_>]) -> Result<()
 
 fn prepare<'a>(servers: &mut Servers, replacement: &Replacement<'a>) -> Result<Exchange<'a>> {
     let &Replacement { server, name, source } = replacement;
-    let present = servers.on(server)?.list()?.into_iter().find(|listed| listed.name == name);
-    if present.as_ref().is_some_and(|listed| !servers.owner.owns(listed)) {
-        return Err(problem(
-            format!("the database {name} was made anew by something else, so treeberth leaves it alone"),
-            "drop it yourself, then try again",
-        ));
-    }
-    Ok(Exchange { server, name, exists: present.is_some(), aside: servers.make(server, source)? })
+    let database = servers.require_unused(name)?;
+    let exists = servers.has(server, name)?;
+    Ok(Exchange { server, database, exists, aside: servers.make(server, source)? })
 }
 
 fn swap_all(servers: &mut Servers, exchanges: &mut [Exchange<'_>]) -> Result<()> {
     for exchange in exchanges.iter().filter(|exchange| exchange.exists) {
-        servers.on(exchange.server)?.close(exchange.name)?;
+        servers.on(exchange.server)?.close(exchange.database.name())?;
     }
     for index in 0..exchanges.len() {
         if let Err(error) = exchanges[index].swap(servers) {
             for done in exchanges[..index].iter_mut().filter(|done| done.exists) {
-                let closed = servers.on(done.server).and_then(|engine| engine.close(done.name));
+                let closed = servers.on(done.server).and_then(|engine| engine.close(done.database.name()));
                 if closed.and_then(|()| done.swap(servers)).is_err() {
                     // Its old contents are better kept than dropped.
                     let kept = std::mem::replace(&mut done.aside, servers.owner.private_name());
-                    progress::say(format_args!("{} was reset; its old data is in {kept}", done.name));
+                    progress::say(format_args!(
+                        "{} was reset; its old data is in {kept}",
+                        done.database.name()
+                    ));
                 }
             }
             return Err(error);
@@ -72,11 +71,11 @@ fn swap_all(servers: &mut Servers, exchanges: &mut [Exchange<'_>]) -> Result<()>
 impl Exchange<'_> {
     /// Doing it again undoes it.
     fn swap(&mut self, servers: &mut Servers) -> Result<()> {
-        let (old, mark) = (servers.owner.private_name(), servers.owner.mark());
+        let old = servers.owner.private_name();
         let engine = servers.on(self.server)?;
         match self.exists {
-            true => engine.swap(self.name, &self.aside, &old, &mark)?,
-            false => engine.rename(&self.aside, self.name, &mark)?,
+            true => engine.swap(self.database, &self.aside, &old)?,
+            false => engine.rename(&self.aside, self.database.name())?,
         }
         self.aside = old;
         Ok(())

@@ -105,3 +105,25 @@ pub fn copy(from: Option<&Path>, to: &Path) -> Result<()> {
     };
     copied().with_context(|| format!("cannot copy a SQLite database to {}", to.display()))
 }
+
+/// A digest of the schema and the rows of `file`, or of an empty database.
+pub fn digest(file: Option<&Path>) -> Result<String> {
+    let mut hasher = hash::Hasher::default();
+    let Some(file) = file.filter(|file| tree::exists(file)) else { return Ok(hasher.hex()) };
+    // Opened for writing, since a read-only connection would leave its journals behind.
+    let connection = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let mut tables =
+        connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage")?;
+    let tables: Vec<String> = tables.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    for table in tables.iter().map(String::as_str).chain(["sqlite_schema"]) {
+        let mut query = connection.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
+        let columns = query.column_count();
+        let mut rows = query.query([])?;
+        while let Some(row) = rows.next()? {
+            for column in 0..columns {
+                hasher.add(format!("{:?}", row.get_ref(column)?));
+            }
+        }
+    }
+    Ok(hasher.hex())
+}

@@ -8,6 +8,7 @@ use crate::database;
 use crate::database::names::Owner;
 use crate::database::redis::Redis;
 use crate::database::url::{Kind, Server};
+use crate::host::claude::settings;
 use crate::land::guard;
 use crate::ops::inspect;
 use crate::ops::inspect::Forecast;
@@ -37,7 +38,7 @@ pub fn examine(project: &Project, report: &mut dyn FnMut(Finding)) {
     if project.is_git() {
         report(tools::git(project).into());
     }
-    match inspect::forecast(project) {
+    match settings::load_all(project).and_then(|settings| inspect::forecast(project, &settings)) {
         Ok(forecast) => examine_needs(project, &forecast, report),
         Err(error) => report(Finding::Failed(error)),
     }

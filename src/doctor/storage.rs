@@ -6,7 +6,7 @@ use crate::ops::background::Duty;
 use crate::ops::warm::Summary;
 use crate::project::Project;
 use crate::sys::lock::Lock;
-use crate::sys::{count, problem, tree};
+use crate::sys::{count, problem, store, tree};
 use crate::trash::entry;
 use anyhow::Result;
 use bytesize::ByteSize;
@@ -24,7 +24,7 @@ pub fn leftovers(project: &Project) -> Result<String> {
             && !is_busy(Berth::try_lock(project, &berth.record.name))
     });
     let overdue = removed.iter().filter(|berth| {
-        berth.seconds_since_saved() > START_SECONDS && !is_busy(Duty::Tidy.try_lock(project))
+        store::seconds_since_write(&berth.file) > START_SECONDS && !is_busy(Duty::Tidy.try_lock(project))
     });
     let names: Vec<&str> = broken.chain(overdue).map(|berth| berth.record.name.as_str()).collect();
     if !names.is_empty() {

@@ -8,6 +8,7 @@ use crate::git;
 use crate::sys::{store, tree};
 use anyhow::Result;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// The file that names the berth's record. The pre-push guard looks for it too.
@@ -49,16 +50,16 @@ impl GitDir {
 
     /// Makes one that git can use but does not list, detached at `commit`.
     pub fn create(path: &Path, common: &Path, commit: &str) -> Result<Self> {
-        let admin = Self(path.to_owned());
+        let git_dir = Self(path.to_owned());
         fs_err::create_dir_all(path)?;
-        admin.attach(common)?;
+        git_dir.attach(common)?;
         if uses_reftable(common) {
             fs_err::create_dir_all(path.join("reftable"))?;
             fs_err::create_dir_all(path.join("refs"))?;
             fs_err::write(path.join("HEAD"), "ref: refs/heads/.invalid\n")?;
         }
-        admin.detach(commit)?;
-        Ok(admin)
+        git_dir.detach(commit)?;
+        Ok(git_dir)
     }
 
     /// Git for this checkout's refs and index, which needs no files.
@@ -150,6 +151,12 @@ impl GitDir {
         Ok(fs_err::write(self.0.join(MARK), mark)?)
     }
 
+    /// Changes whenever git writes the index.
+    pub fn index_stamp(&self) -> Option<String> {
+        let index = self.0.join("index").metadata().ok()?;
+        Some(format!("{} {} {}.{}", index.ino(), index.len(), index.mtime(), index.mtime_nsec()))
+    }
+
     /// Whether the user ran `git worktree lock`.
     pub fn is_locked(&self) -> bool {
         self.0.join("locked").exists()
@@ -216,31 +223,31 @@ pub fn linked(common: &Path) -> impl Iterator<Item = GitDir> {
 
 /// The checkout that has `branch`, or that is rebasing it.
 pub fn holder_of(branch: &str, common: &Path, main: &Path) -> Option<PathBuf> {
-    let has_it = |admin: &GitDir| match admin.branch() {
+    let has_it = |git_dir: &GitDir| match git_dir.branch() {
         Some(current) => current == branch,
         None => ["rebase-merge/head-name", "rebase-apply/head-name"].iter().any(|file| {
-            std::fs::read_to_string(admin.0.join(file))
+            std::fs::read_to_string(git_dir.0.join(file))
                 .is_ok_and(|name| name.trim_end() == git::heads(branch))
         }),
     };
     if has_it(&GitDir(common.to_owned())) && !says_bare(common) {
         return Some(main.to_owned());
     }
-    linked(common).find(has_it).map(|admin| admin.checkout().unwrap_or(admin.0))
+    linked(common).find(has_it).map(|git_dir| git_dir.checkout().unwrap_or(git_dir.0))
 }
 
-/// The checkout whose env files and configuration count, seen from `admin` at `folder`.
-pub fn main_checkout(common: &Path, admin: &GitDir, folder: &Path) -> PathBuf {
+/// The checkout whose env files and configuration count, seen from `git_dir` at `folder`.
+pub fn main_checkout(common: &Path, git_dir: &GitDir, folder: &Path) -> PathBuf {
     if says_bare(common) {
         // The user's worktree of the default branch stands in, or else their first one.
         let default = GitDir(common.to_owned()).branch();
-        let own = linked(common).filter(|admin| admin.mark().is_none());
-        let own = own.filter_map(|admin| {
-            Some((admin.branch() != default, admin.checkout().filter(|it| it.is_dir())?))
+        let own = linked(common).filter(|git_dir| git_dir.mark().is_none());
+        let own = own.filter_map(|git_dir| {
+            Some((git_dir.branch() != default, git_dir.checkout().filter(|it| it.is_dir())?))
         });
         return own.min().map_or_else(|| common.to_owned(), |(_, checkout)| checkout);
     }
-    if !admin.is_linked() {
+    if !git_dir.is_linked() {
         return folder.to_owned();
     }
     if let Some(parent) = common.parent().filter(|_| common.ends_with(".git")) {

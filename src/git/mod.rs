@@ -71,8 +71,8 @@ impl Git {
     }
 
     /// For a worktree that is named outright, so that git cannot fall back to the checkout around it.
-    pub fn split(admin: &Path, tree: &Path) -> Self {
-        Self::at(tree).env("GIT_DIR", admin).env("GIT_WORK_TREE", tree)
+    pub fn split(git_dir: &Path, tree: &Path) -> Self {
+        Self::at(tree).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", tree)
     }
 
     pub fn set(mut self, key: &str, value: impl AsRef<OsStr>) -> Self {
@@ -128,6 +128,7 @@ impl Git {
 
     /// What git printed, whatever its status.
     pub fn output(&self, args: &[&str]) -> Result<Output> {
+        let _span = tracing::trace_span!("git", command = args.first()).entered();
         let started = self.command(args).stdout_capture().stderr_capture().unchecked().start();
         let handle = started.map_err(|error| {
             problem(
@@ -160,6 +161,13 @@ impl Git {
 
     pub fn run(&self, args: &[&str]) -> Result<()> {
         self.bytes(args).map(drop)
+    }
+
+    /// Waits for other gits' locks, and leaves none of its own if we are killed.
+    pub fn update_ref(&self, args: &[&str]) -> Result<()> {
+        let git =
+            self.sheltered().set("core.packedRefsTimeout", "10000").set("core.filesRefLockTimeout", "2000");
+        git.run(&[&["update-ref"], args].concat())
     }
 
     /// The object ids of `names`, in one call. `None` for each that does not exist.

@@ -50,12 +50,13 @@ pub fn find(project: &Project) -> Result<Vec<Conflict>> {
 
 fn worktrees(project: &Project, scratch: &Scratch) -> Result<Vec<Side>> {
     let present = Berth::listed(project).into_par_iter().filter(Berth::is_present);
-    let sides = present.filter_map(|berth| Some((berth.admin()?, berth.record))).map(|(admin, record)| {
-        let commit = scratch
-            .snapshot(&admin, &record.path)
-            .with_context(|| format!("cannot read `{}`", record.name))?;
-        Ok(Side { name: record.name, commit })
-    });
+    let sides =
+        present.filter_map(|berth| Some((berth.git_dir()?, berth.record))).map(|(git_dir, record)| {
+            let commit = scratch
+                .snapshot(&git_dir, &record.path)
+                .with_context(|| format!("cannot read `{}`", record.name))?;
+            Ok(Side { name: record.name, commit })
+        });
     sides.collect()
 }
 
@@ -63,7 +64,7 @@ fn worktrees(project: &Project, scratch: &Scratch) -> Result<Vec<Side>> {
 fn bases(project: &Project) -> Result<Vec<Side>> {
     let (git, mut bases) = (project.git(), Vec::new());
     if let Some(commit) = git.commit_of("HEAD")? {
-        let branch = GitDir::of(&project.main).and_then(|admin| admin.branch());
+        let branch = GitDir::of(&project.main).and_then(|git_dir| git_dir.branch());
         bases.push(Side { name: branch.unwrap_or_else(|| "HEAD".to_owned()), commit });
     }
     let names = base::last_known_default();

@@ -14,7 +14,7 @@ use std::path::Path;
 /// A worktree whose commits can be taken as they are.
 pub struct Promotion<'a> {
     berth: &'a Berth,
-    admin: GitDir,
+    git_dir: GitDir,
     tip: String,
 }
 
@@ -26,17 +26,17 @@ pub struct Landed {
 impl<'a> Promotion<'a> {
     pub fn of(berth: &'a Berth) -> Result<Self> {
         berth.project.common()?;
-        let admin = berth.admin().context("git has forgotten this worktree")?;
-        if let Some(operation) = admin.unfinished() {
+        let git_dir = berth.git_dir().context("git has forgotten this worktree")?;
+        if let Some(operation) = git_dir.unfinished() {
             let cause = format!("`{}` is in the middle of {operation}", berth.record.name);
             return Err(problem(cause, "finish or abort that first"));
         }
-        let tip = admin.git().commit_of("HEAD")?.context("the worktree has no commit")?;
-        Ok(Self { berth, admin, tip })
+        let tip = git_dir.git().commit_of("HEAD")?.context("the worktree has no commit")?;
+        Ok(Self { berth, git_dir, tip })
     }
 
     pub fn uncommitted_changes(&self) -> Result<usize> {
-        Ok(status::changes(&self.admin, &self.berth.record.path, false)?.len())
+        Ok(status::changes(&self.git_dir, &self.berth.record.path)?.len())
     }
 
     /// Moves `into`, or the main checkout's branch, to a commit that has both histories.
@@ -49,7 +49,7 @@ impl<'a> Promotion<'a> {
         let old = git.text(&["show-ref", "--verify", "--hash", &heads(&target)]).map_err(|_| {
             problem(format!("there is no branch {target}"), "name an existing one with --into")
         })?;
-        let (ahead, behind) = status::distance(&self.admin, &old)?;
+        let (ahead, behind) = status::distance(&self.git_dir, &old)?;
         if ahead > 0 {
             let holder = gitdir::holder_of(&target, project.common()?, &project.main);
             holder.iter().try_for_each(|checkout| require_clean(checkout))?;
@@ -57,8 +57,13 @@ impl<'a> Promotion<'a> {
             let reason = format!("promote {}", self.berth.record.name);
             match holder {
                 Some(checkout) => fast_forward(&checkout, &new)?,
-                None => git.sheltered().run(&["update-ref", "-m", &reason, &heads(&target), &new, &old])?,
+                None => git.update_ref(&["-m", &reason, &heads(&target), &new, &old])?,
             }
+        }
+        let _lock = Berth::lock(project, &self.berth.record.name)?;
+        if let Some(mut berth) = self.berth.reload()? {
+            berth.record.landed_on = Some(target.clone());
+            berth.save()?;
         }
         Ok(Landed { target, commits: ahead })
     }
@@ -74,7 +79,7 @@ impl<'a> Promotion<'a> {
                 format!("run `git merge {target}` in the worktree, resolve that, and promote again"),
             ));
         }
-        let message = format!("Merge {} into {target}", self.admin.branch().as_ref().unwrap_or(name));
+        let message = format!("Merge {} into {target}", self.git_dir.branch().as_ref().unwrap_or(name));
         // Unlike `git merge`, `commit-tree` does not read this setting itself.
         let signs = git.text(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|it| it == "true");
         let signing = if signs { "--gpg-sign" } else { "--no-gpg-sign" };
@@ -94,7 +99,7 @@ impl<'a> Promotion<'a> {
                 "commit there first",
             ));
         }
-        let branch = self.admin.branch();
+        let branch = self.git_dir.branch();
         let branch = branch
             .ok_or_else(|| problem("the worktree is on no branch", "run `git switch -c NAME` there"))?;
         shell::find_program("gh").ok_or_else(|| {
@@ -115,7 +120,7 @@ impl<'a> Promotion<'a> {
     }
 
     fn has_unpushed_commits(&self) -> Result<bool> {
-        Ok(!self.admin.git().text(&["rev-list", "-1", &self.tip, "--not", "--remotes"])?.is_empty())
+        Ok(!self.git_dir.git().text(&["rev-list", "-1", &self.tip, "--not", "--remotes"])?.is_empty())
     }
 
     fn push(&self, branch: &str) -> Result<()> {
@@ -140,14 +145,14 @@ pub fn unreviewed() -> anyhow::Error {
 }
 
 fn require_clean(checkout: &Path) -> Result<()> {
-    let admin = GitDir::of(checkout).ok_or_else(|| {
+    let git_dir = GitDir::of(checkout).ok_or_else(|| {
         problem(format!("the target's checkout, {}, is gone", checkout.display()), "run `git worktree prune`")
     })?;
-    if let Some(operation) = admin.unfinished() {
+    if let Some(operation) = git_dir.unfinished() {
         let cause = format!("{} is in the middle of {operation}; nothing was changed", checkout.display());
         return Err(problem(cause, "finish or abort that, then promote again"));
     }
-    let changes = status::changes(&admin, checkout, false)?;
+    let changes = status::changes(&git_dir, checkout)?;
     let tracked = changes.iter().filter(|(change, _)| *change != Change::Untracked);
     let files = tracked.map(|(_, path)| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
     if files.is_empty() {

@@ -2,25 +2,16 @@
 
 use crate::berth::Berth;
 use crate::berth::record::Trust;
-use crate::database::url::Kind;
 use crate::git::heads;
+use crate::resource::lifecycle_of;
 use crate::vcs::base;
 
 /// What the berth has.
 pub fn facts(berth: &Berth) -> Vec<String> {
     let record = &berth.record;
-    let on_servers = record.databases.iter().map(|database| match database.server.kind {
-        Kind::Redis => format!("Redis index {}", database.name),
-        _ => format!("database {} ({})", database.name, database.server.public_url(&database.name)),
-    });
-    let in_files = record.made.sqlite.iter().map(|file| format!("database {} (SQLite)", file.display()));
-    let ports = record.ports.iter().map(|(name, port)| {
-        match name == "web" || record.servers.iter().any(|it| it.name == *name) {
-            true => format!("{name} http://localhost:{port}"),
-            false => format!("port {name} {port}"),
-        }
-    });
-    on_servers.chain(in_files).chain(ports).collect()
+    let held = record.resources.iter().flat_map(|resource| lifecycle_of(resource).facts(berth));
+    held.chain(record.made.sqlite.iter().map(|file| format!("database {} (SQLite)", file.display())))
+        .collect()
 }
 
 /// What is not as one would expect.

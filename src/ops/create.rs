@@ -1,61 +1,62 @@
 //! Creates a berth, or gives back the one that has the name. A failure leaves nothing behind.
 
-use super::{background, placement, setup, warm};
-use crate::berth::record::{Purpose, State, Trust};
-use crate::berth::{Berth, name};
-use crate::cache::entry::Stale;
+use super::adopt::{Adoption, adopt};
+pub use super::placement::Request;
+use super::{launch, placement, setup, warm};
+use crate::berth::record::{State, Trust};
+use crate::berth::{Berth, Whereabouts, name};
+use crate::cache::demand;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
 use crate::land::guard;
+use crate::ledger::Ledger;
 use crate::project::Project;
-use crate::provision::apply::AllSettings;
-use crate::provision::release::How;
-use crate::provision::{apply, release};
+use crate::provision::settings::AllSettings;
+use crate::provision::{apply, release, rollback};
 use crate::resource::checkout;
-use crate::sys::process::Identity;
-use crate::sys::{both, interrupt, problem, tree};
+use crate::resource::lifecycle::Removal;
+use crate::sys::{both, problem, tree};
 use crate::vcs::checkout::keep_hooks;
 use crate::vcs::pull;
+use crate::vcs::status::Freshness;
 use anyhow::Result;
-use std::path::PathBuf;
 
-/// Each attempt throws one unusable cached result away.
-const ATTEMPTS: usize = 8;
-
-#[derive(Default)]
-pub struct Request {
-    pub name: String,
-    pub base: Option<String>,
-    pub branch: Option<String>,
-    pub path: Option<PathBuf>,
-    pub purpose: Purpose,
-    pub client: Option<Identity>,
-}
-
-pub fn create(project: &Project, request: &Request) -> Result<Berth> {
+#[tracing::instrument(level = "debug", skip_all, fields(name = request.name))]
+pub fn create(project: &Project, settings: &AllSettings, request: &Request) -> Result<Berth> {
     name::check(&request.name)?;
-    let choices = AllSettings::load(project)?;
-    project.id()?;
+    Ledger::enrol(project)?;
     let created =
-        Berth::lock(project, &request.name).and_then(|_lock| find_or_make(project, &choices, request));
+        Berth::lock(project, &request.name).and_then(|_lock| find_or_make(project, settings, request));
     // After a signal, this is what rolls back.
-    background::start(project, None);
+    launch::background_pass(project, None);
     created
 }
 
-fn find_or_make(project: &Project, choices: &AllSettings, request: &Request) -> Result<Berth> {
-    guard::sync(project, &choices.settings.own.worktree)?;
+/// Frees the name of a berth that is half made, half removed or deleted. The caller holds the name's lock.
+pub fn clear_remains(berth: &mut Berth) -> Result<()> {
+    if berth.record.state == State::Ready && berth.whereabouts() == Whereabouts::OutOfSight {
+        let name = &berth.record.name;
+        return Err(problem(
+            format!("`{name}` exists, but its folder {} cannot be seen", berth.record.path.display()),
+            format!("bring that folder or its disk back; if it is gone for good, run `treeberth rm {name}`"),
+        ));
+    }
+    release::release(berth, Removal::Quick).map(drop)
+}
+
+fn find_or_make(project: &Project, settings: &AllSettings, request: &Request) -> Result<Berth> {
+    guard::sync(project, &settings.settings.own.worktree)?;
     match Berth::named(project, &request.name)? {
         Some(berth) if berth.record.state == State::Ready && berth.is_present() => {
-            return resume(berth, choices, request);
+            return resume(berth, settings, request);
         }
-        Some(mut unfinished) => drop(release::release(&mut unfinished, How::Quickly)?),
+        Some(mut remains) => clear_remains(&mut remains)?,
         None => {}
     }
     // The client's own creation, or plain git, may have made this worktree before.
-    let path = placement::usual_path(project, &choices.settings.own, request);
+    let path = placement::usual_path(project, &settings.settings.own, request);
     if GitDir::of(&path)
-        .is_some_and(|admin| admin.is_linked() && project.common().ok() == Some(&admin.common()))
+        .is_some_and(|git_dir| git_dir.is_linked() && project.common().ok() == Some(&git_dir.common()))
         && path != project.main
         && Berth::at(project, &path)?.is_none()
     {
@@ -64,50 +65,38 @@ fn find_or_make(project: &Project, choices: &AllSettings, request: &Request) -> 
             return Err(problem(cause, "leave --base and --branch out to adopt it, or choose another name"));
         }
         let trust = if pull::number(&request.name).is_some() { Trust::Withheld } else { Trust::Own };
-        return setup::adopt(project, choices, &path, &request.name, trust, request.client);
+        return adopt(
+            project,
+            settings,
+            &Adoption { path: &path, name: &request.name, trust, client: request.client },
+        );
     }
-    crate::cache::demand::note(project);
-    let made = with_rollback(project, &request.name, |berth| {
+    demand::note(project);
+    let made = rollback::with_rollback(project, &request.name, |berth| {
         berth.record.purpose = request.purpose;
-        berth.record.welcome(request.client);
-        let (config, owner) = (&choices.settings.own, berth.database_owner()?);
-        let (prefetched, checked_out) =
-            both(|| apply::prefetch(project, config, owner), || check_out(berth, choices, request));
+        berth.record.note_session(request.client);
+        let owner = berth.database_owner()?;
+        let (prefetched, checked_out) = both(
+            || apply::prefetch(project, &settings.settings.own, owner),
+            || check_out(berth, settings, request),
+        );
         checked_out?;
-        apply::provision(berth, choices, prefetched?, true)?;
+        apply::provision(berth, settings, prefetched?, Freshness::JustCheckedOut)?;
         keep_hooks(project, &berth.record.path, berth.record.trust != Trust::Own)?;
-        berth.become_ready()
+        apply::become_ready(berth)
     })?;
     warm::want(project)?;
     Ok(made)
 }
 
-/// Runs `build` on a new berth, and takes away all that it made if it fails.
-pub fn with_rollback(
-    project: &Project,
-    name: &str,
-    build: impl Fn(&mut Berth) -> Result<()>,
-) -> Result<Berth> {
-    let mut attempt = 1;
-    loop {
-        let mut berth = Berth::new(project, name);
-        tree::remove(&berth.log())?;
-        let Err(error) = build(&mut berth) else { return Ok(berth) };
-        interrupt::check()?;
-        // What this cannot release stays recorded, for the background pass.
-        if release::release(&mut berth, How::Unused).is_err() || !error.is::<Stale>() || attempt == ATTEMPTS {
-            return Err(error);
-        }
-        attempt += 1;
-    }
-}
-
-fn check_out(berth: &mut Berth, choices: &AllSettings, request: &Request) -> Result<()> {
-    let (project, config) = (berth.project.clone(), &choices.settings.own);
+#[tracing::instrument(level = "debug", skip_all)]
+fn check_out(berth: &mut Berth, settings: &AllSettings, request: &Request) -> Result<()> {
+    let project = berth.project.clone();
+    let config = &settings.settings.own;
     if project.is_git() {
-        let (path, start) = placement::in_git(&project, config, &choices.client, request)?;
+        let (path, start) = placement::in_git(&project, config, &settings.checkout, request)?;
         checkout::prepare_place(berth, path, &config.worktree.dir)?;
-        return checkout::add_git(berth, &start, &choices.client.sparse_paths);
+        return checkout::add_git(berth, &start, &settings.checkout.sparse_paths);
     }
     let Some(vcs) = &config.vcs else {
         return Err(problem(
@@ -126,7 +115,7 @@ fn check_out(berth: &mut Berth, choices: &AllSettings, request: &Request) -> Res
     checkout::add_other(berth, vcs)
 }
 
-fn resume(mut berth: Berth, choices: &AllSettings, request: &Request) -> Result<Berth> {
+fn resume(mut berth: Berth, settings: &AllSettings, request: &Request) -> Result<Berth> {
     let is_elsewhere = request.path.as_ref().is_some_and(|path| tree::resolve(path) != berth.record.path);
     let is_on_other_branch = request.branch.as_deref().is_some_and(|branch| Some(branch) != berth.branch());
     let base = request.base.as_ref().map(|base| Git::at(&berth.project.here).commit_of(base)).transpose()?;
@@ -138,10 +127,12 @@ fn resume(mut berth: Berth, choices: &AllSettings, request: &Request) -> Result<
             format!("choose another name, or run `treeberth rm {}` first", request.name),
         ));
     }
-    berth.record.welcome(request.client);
-    berth.save()?;
-    if super::inspect::lacks_a_database(&berth) {
-        setup::refresh(&mut berth, choices)?;
+    berth.update_sessions(|record| record.note_session(request.client))?;
+    if !berth.is_seen_at_second_path() {
+        berth.repair_after_move()?;
+    }
+    if setup::loss(&berth).is_some() {
+        setup::refresh(&mut berth, settings)?;
     }
     Ok(berth)
 }

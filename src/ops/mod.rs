@@ -1,14 +1,19 @@
 //! What the commands and the hook do, one operation to a file.
 
+mod adopt;
 pub mod background;
 pub mod briefing;
 pub mod create;
+mod idle;
 pub mod inspect;
-pub mod placement;
+pub mod launch;
+pub mod orphans;
+mod placement;
 pub mod preview;
 pub mod reclaim;
+pub mod remove;
 pub mod restore;
 pub mod setup;
 pub mod snapshot;
-pub mod sweep;
+mod sweep;
 pub mod warm;

@@ -1,24 +1,26 @@
 //! Where a new worktree goes, on which branch, and from which commit.
 
-use super::create::Request;
-use crate::berth::record::Trust;
+use crate::berth::record::{Purpose, Trust};
 use crate::berth::{Berth, name};
 use crate::config::Config;
 use crate::git::{Git, gitdir, heads};
-use crate::host::claude::settings::{BaseRef, WorktreeSettings};
 use crate::project::Project;
+use crate::resource::checkout::Start;
+use crate::sys::process::Identity;
 use crate::sys::{problem, tree};
+use crate::vcs::settings::{BaseRef, CheckoutSettings};
 use crate::vcs::{base, branch, pull};
 use anyhow::Result;
 use std::path::PathBuf;
 
-pub struct Start {
-    pub branch: String,
-    pub commit: String,
-    pub is_new_branch: bool,
-    /// The branch is new here, and continues the remote's of that name.
-    pub tracks_origin: bool,
-    pub trust: Trust,
+#[derive(Default)]
+pub struct Request {
+    pub name: String,
+    pub base: Option<String>,
+    pub branch: Option<String>,
+    pub path: Option<PathBuf>,
+    pub purpose: Purpose,
+    pub client: Option<Identity>,
 }
 
 fn path_for(project: &Project, config: &Config, request: &Request, stem: &str) -> PathBuf {
@@ -48,7 +50,7 @@ pub fn usual_path(project: &Project, config: &Config, request: &Request) -> Path
 pub fn in_git(
     project: &Project,
     config: &Config,
-    client: &WorktreeSettings,
+    client: &CheckoutSettings,
     request: &Request,
 ) -> Result<(PathBuf, Start)> {
     request.branch.iter().try_for_each(|branch| check_branch_name(project, branch))?;

@@ -1,9 +1,10 @@
 //! Runs a berth's dev servers. However we end, they end too.
 
-use super::inspect;
 use crate::berth::Berth;
 use crate::berth::record::Trust;
 use crate::land::promote;
+use crate::resource::port;
+use crate::sys::port::answers;
 use crate::sys::process::Identity;
 use crate::sys::shell::Job;
 use crate::sys::{interrupt, now, problem, progress, shell, tree};
@@ -17,7 +18,7 @@ const SLOW_START: Duration = Duration::from_secs(60);
 /// The servers' ports, the main one first.
 pub fn ports(berth: &Berth) -> Vec<u16> {
     let record = &berth.record;
-    record.servers.iter().filter_map(|server| record.ports.get(&server.name).copied()).collect()
+    record.servers.iter().filter_map(|server| record.ports().get(&server.name).copied()).collect()
 }
 
 /// Runs until we are interrupted, a server fails or all have ended. `on_answer` hears of each port
@@ -26,14 +27,14 @@ pub fn serve(berth: &Berth, attended: bool, on_answer: impl FnMut(u16)) -> Resul
     require_startable(berth)?;
     berth.note_started()?;
     if attended {
-        berth.update(|record| record.welcome(Identity::of(std::process::id())))?;
+        berth.update_sessions(|record| record.note_session(Identity::of(std::process::id())))?;
     }
     let jobs = start(berth)?;
     let watched = watch(berth, &jobs, on_answer);
     Job::stop_all(jobs, GRACE);
     if attended && berth.record.stopped.is_some() {
         // Our visit did not resume its subagent.
-        berth.update(|record| record.stopped = Some(now()))?;
+        berth.update_sessions(|record| record.stopped = Some(now()))?;
     }
     watched
 }
@@ -48,9 +49,9 @@ fn require_startable(berth: &Berth) -> Result<()> {
             "set `run` under [dev] in .claude/treeberth.toml, then run `treeberth setup` in the worktree",
         ));
     }
-    match ports(berth).into_iter().find(|port| inspect::answers(*port)) {
+    match ports(berth).into_iter().find(|port| answers(*port)) {
         Some(port) => Err(problem(
-            format!("a server already answers at {}", inspect::url(port)),
+            format!("a server already answers at {}", port::url(port)),
             "use that one, or stop it first",
         )),
         None => Ok(()),
@@ -61,7 +62,7 @@ fn start(berth: &Berth) -> Result<Vec<Job>> {
     let record = &berth.record;
     let jobs = record.servers.iter().map(|server| {
         let mut variables = berth.variables_in(&server.dir);
-        if let Some(port) = record.ports.get(&server.name) {
+        if let Some(port) = record.ports().get(&server.name) {
             variables = variables.with("PORT", port);
         }
         let dir = tree::join(&record.path, &server.dir);
@@ -73,7 +74,7 @@ fn start(berth: &Berth) -> Result<Vec<Job>> {
 fn watch(berth: &Berth, jobs: &[Job], mut on_answer: impl FnMut(u16)) -> Result<()> {
     let (mut silent, mut patience) = (ports(berth), Some(Instant::now() + SLOW_START));
     while !interrupt::received() && is_any_running(berth, jobs)? {
-        silent.extract_if(.., |port| inspect::answers(*port)).for_each(&mut on_answer);
+        silent.extract_if(.., |port| answers(*port)).for_each(&mut on_answer);
         if patience.take_if(|end| Instant::now() > *end).is_some() {
             for port in &silent {
                 progress::say(format_args!(

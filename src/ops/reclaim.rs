@@ -1,23 +1,24 @@
 //! Releases what the client never asked us to remove.
 
+pub use super::idle::Scope;
+use super::idle::{self, Judgement};
 use crate::berth::Berth;
-use crate::berth::record::{Purpose, Resource, State, Trust};
-use crate::database::redis;
+use crate::berth::record::{Purpose, State, Trust};
+use crate::ledger::Ledger;
 use crate::project::Project;
-use crate::provision::release;
-use crate::provision::release::{How, Report};
-use crate::resource::{port, processes};
-use crate::sys::{HOUR, count, interrupt, now};
-use crate::trash::entry;
-use crate::vcs::{pull, status};
+use crate::provision::release::{self, Report};
+use crate::resource::initial_data::InitialDigests;
+use crate::resource::lifecycle::Removal;
+use crate::sys::interrupt;
+use crate::trash::entry::TrashEntry;
+use crate::vcs::pull;
 use anyhow::Result;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    /// Berths that are broken or gone, and subagents' finished ones.
-    Abandoned,
-    /// Any idle berth too, as `gc` asks.
-    Idle,
+pub enum Action {
+    Release,
+    /// Only says what would go.
+    DryRun,
 }
 
 pub struct Verdict {
@@ -27,74 +28,77 @@ pub struct Verdict {
     pub report: Report,
 }
 
-/// Gives a verdict on each berth, or why there is none. With `dry_run`, nothing is released.
-pub fn reclaim(project: &Project, scope: Scope, dry_run: bool) -> Vec<Result<Verdict>> {
-    let decide = |found: Result<Berth>| {
-        let found = found?;
-        let verdict = |goes: bool, reason: String, report: Report| {
-            Some(Verdict { name: found.record.name.clone(), goes, reason, report })
-        };
-        // Judging first, unlocked, keeps the pass out of the way of commands on berths that stay.
-        if let Err(reason) = judge(&found, scope) {
-            return Ok(verdict(false, reason, Report::default()));
-        }
-        let Some(_lock) = Berth::try_lock(project, &found.record.name)? else {
-            return Ok(verdict(false, "a command is at work on it".to_owned(), Report::default())
-                .filter(|_| found.record.purpose != Purpose::Warming));
-        };
-        let Some(mut berth) = found.reload()? else { return Ok(None) };
-        Ok(match judge(&berth, scope) {
-            Ok(reason) if dry_run => verdict(true, reason, Report::default()),
-            Ok(reason) => verdict(true, reason, release::release(&mut berth, How::Thoroughly)?),
-            Err(reason) => verdict(false, reason, Report::default()),
-        })
-    };
-    Berth::all(project)
-        .into_iter()
-        .take_while(|_| !interrupt::received())
-        .filter_map(|found| decide(found).transpose())
-        .collect()
+/// Gives a verdict on each berth, or why there is none.
+pub fn reclaim(project: &Project, scope: Scope, action: Action) -> Vec<Result<Verdict>> {
+    let mut verdicts = Vec::new();
+    if action == Action::Release && Ledger::knows(project) {
+        verdicts.extend(Ledger::enrol(project).err().map(Err));
+    }
+    let mut digests = InitialDigests::default();
+    for found in Berth::all(project).into_iter().take_while(|_| !interrupt::received()) {
+        verdicts.extend(found.and_then(|berth| reclaim_one(&berth, scope, action, &mut digests)).transpose());
+    }
+    verdicts
 }
 
-/// Why the berth is to go, or why it stays.
-fn judge(berth: &Berth, scope: Scope) -> Result<String, String> {
-    let record = &berth.record;
-    if berth.admin().is_some_and(|admin| admin.is_locked()) {
-        return Err("it is locked".to_owned());
+fn reclaim_one(
+    found: &Berth,
+    scope: Scope,
+    action: Action,
+    digests: &mut InitialDigests,
+) -> Result<Option<Verdict>> {
+    let verdict = |goes: bool, reason: &str, report: Report| {
+        tracing::debug!(name = found.record.name, goes, reason, "judged a worktree");
+        Some(Verdict { name: found.record.name.clone(), goes, reason: reason.to_owned(), report })
+    };
+    let stays = |reason: &str| Ok(verdict(false, reason, Report::default()));
+    if action == Action::Release {
+        keep_track_of(found)?;
     }
-    match record.state {
-        State::Creating => return Ok("its creation was cut short".to_owned()),
-        State::Removing => return Ok("its removal was cut short".to_owned()),
-        State::Ready if !berth.is_present() => return Ok("its folder is gone".to_owned()),
-        State::Ready => {}
+    // Judging first, unlocked, keeps the pass out of the way of commands on berths that stay.
+    if let Judgement::Stays(reason) = idle::judge(found, scope) {
+        return stays(&reason);
     }
-    let is_subagent = record.purpose == Purpose::Subagent;
-    let stopped_long_ago = is_subagent && record.stopped.is_some_and(|time| now() >= time + HOUR);
-    if scope == Scope::Abandoned && !(stopped_long_ago || is_subagent && !record.visitors.is_empty()) {
-        return Err("only `rm` and `gc` remove it".to_owned());
+    let Some(_lock) = Berth::try_lock(&found.project, &found.record.name)? else {
+        return if found.record.purpose == Purpose::Warming {
+            Ok(None)
+        } else {
+            stays("a command is at work on it")
+        };
+    };
+    let Some(mut berth) = found.reload()? else { return Ok(None) };
+    let reason = match idle::judge(&berth, scope) {
+        Judgement::Stays(reason) => return stays(&reason),
+        Judgement::Goes(reason) => reason,
+        Judgement::GoesUnlessData(reason) => match idle::data_to_keep(&berth, digests) {
+            Some(data) => return stays(&data),
+            None => reason,
+        },
+    };
+    let report = match action {
+        Action::Release => release::release(&mut berth, Removal::Thorough)?,
+        Action::DryRun => Report::default(),
+    };
+    Ok(verdict(true, reason, report))
+}
+
+/// Repairs git's links after a move, and gives the ledger the record if it lacks it.
+fn keep_track_of(found: &Berth) -> Result<()> {
+    let has_moved = found.has_moved() && !found.is_seen_at_second_path();
+    if found.record.state != State::Ready || (!has_moved && found.ledger_file()?.exists()) {
+        return Ok(());
     }
-    if !stopped_long_ago && record.has_visitor() {
-        return Err("a session that used it is still running".to_owned());
+    let Some(_lock) = Berth::try_lock(&found.project, &found.record.name)? else { return Ok(()) };
+    let Some(mut berth) = found.reload()? else { return Ok(()) };
+    if has_moved {
+        berth.repair_after_move()?;
     }
-    match berth.admin().map(|admin| status::own_commits(&admin)) {
-        Some(Ok(own @ 1..)) => {
-            return Err(format!("it has {} that no other branch has", count(own, "commit")));
-        }
-        Some(Err(_)) => return Err("git cannot tell what it holds".to_owned()),
-        _ => {}
-    }
-    if let Some(work) = berth.findings().work {
-        return Err(format!("it holds work: {work}"));
-    }
-    match processes::occupant(berth) {
-        Some(process) => Err(format!("{process} is in it")),
-        None => Ok("it holds no work, and nobody is in it".to_owned()),
-    }
+    berth.copy_to_ledger()
 }
 
 /// Finishes releasing the berths that were removed. Gives what still could not be.
 pub fn finish_leftovers(project: &Project) -> Vec<String> {
-    let finish = |found: Result<Berth>| release::release(&mut found?, How::Thoroughly);
+    let finish = |found: Result<Berth>| release::release(&mut found?, Removal::Thorough);
     Berth::leftovers(project)
         .into_iter()
         .flat_map(|found| finish(found).map_or_else(|error| vec![format!("{error:#}")], |report| report.0))
@@ -110,31 +114,11 @@ pub fn forget_pulls(project: &Project) -> Result<()> {
         // A create holds this from before its fetch until its record is written.
         let Some(_lock) = Berth::try_lock(project, &format!("pr-{number}"))? else { continue };
         let berths = Berth::all(project).into_iter().map(|berth| berth.map(|it| it.record.trust));
-        let removed = entry::TrashEntry::all(project).into_iter().map(|entry| entry.map(|it| it.trust));
+        let removed = TrashEntry::all(project).into_iter().map(|entry| entry.map(|it| it.trust));
         if !berths.chain(removed).all(|trust| trust.is_ok_and(|it| it == Trust::Own)) {
             break;
         }
         pull::forget_unless_built_on(&project.git(), &number)?;
     }
     Ok(())
-}
-
-/// After the repository has moved, tells the registry where its claims' owners are.
-pub fn renew_claims(project: &Project) -> Result<()> {
-    let place = project.state.join("place");
-    if std::fs::read_link(&place).is_ok_and(|known| known == project.state) {
-        return Ok(());
-    }
-    for berth in Berth::all(project).into_iter().flatten() {
-        berth.update(|_| {})?;
-        for resource in &berth.record.resources {
-            match resource {
-                Resource::Port { number } => port::slot(*number)?.renew(&berth.claimant())?,
-                Resource::Redis { server, index } => redis::slot(server, *index)?.renew(&berth.claimant())?,
-                _ => {}
-            }
-        }
-    }
-    crate::sys::tree::remove(&place)?;
-    Ok(fs_err::os::unix::fs::symlink(&project.state, place)?)
 }

@@ -1,25 +1,26 @@
 //! Brings a removed worktree back from the trash, as it was, into a new berth.
 
-use super::{background, setup};
+use super::{create, launch, setup};
 use crate::berth::Berth;
-use crate::berth::record::{Made, Resource, State};
+use crate::berth::record::{Made, State};
+use crate::berth::resources::{Resource, WorkingCopy};
 use crate::git::gitdir::GitDir;
 use crate::git::{Git, gitdir, heads};
+use crate::ledger::Ledger;
 use crate::project::Project;
-use crate::provision::apply::AllSettings;
-use crate::provision::release;
-use crate::provision::release::How;
+use crate::provision::apply;
+use crate::provision::settings::AllSettings;
+use crate::resource;
 use crate::resource::checkout;
-use crate::sys::{fault, problem, tree};
+use crate::sys::{fault, problem, store, tree};
 use crate::trash::entry;
 use crate::trash::entry::TrashEntry;
 use crate::vcs::{base, branch};
 use anyhow::Result;
 
 /// `wanted` is a name, for its newest entry, or an entry's id.
-pub fn restore(project: &Project, wanted: &str) -> Result<Berth> {
-    let choices = AllSettings::load(project)?;
-    project.id()?;
+pub fn restore(project: &Project, settings: &AllSettings, wanted: &str) -> Result<Berth> {
+    Ledger::enrol(project)?;
     let unfinished = || {
         Berth::named(project, wanted)
             .ok()
@@ -28,7 +29,7 @@ pub fn restore(project: &Project, wanted: &str) -> Result<Berth> {
     };
     if unfinished().is_some() {
         let _lock = Berth::lock(project, wanted)?;
-        unfinished().map(|mut berth| release::release(&mut berth, How::Quickly)).transpose()?;
+        unfinished().map(|mut berth| create::clear_remains(&mut berth)).transpose()?;
     }
     let entry = TrashEntry::with_work(project)
         .into_iter()
@@ -44,12 +45,12 @@ pub fn restore(project: &Project, wanted: &str) -> Result<Berth> {
             format!("`treeberth restore` lists the trash; `treeberth new {wanted}` continues a kept branch"),
         )
     })?;
-    let restored = Berth::lock(project, &entry.name).and_then(|_lock| bring_back(project, &choices, &entry));
-    background::start(project, None);
+    let restored = Berth::lock(project, &entry.name).and_then(|_lock| bring_back(project, settings, &entry));
+    launch::background_pass(project, None);
     restored
 }
 
-fn bring_back(project: &Project, choices: &AllSettings, entry: &TrashEntry) -> Result<Berth> {
+fn bring_back(project: &Project, settings: &AllSettings, entry: &TrashEntry) -> Result<Berth> {
     if Berth::named(project, &entry.name)?.is_some() {
         let fix = format!(
             "run `treeberth rm {}`, which keeps its work too, then `treeberth restore {}`",
@@ -67,26 +68,26 @@ fn bring_back(project: &Project, choices: &AllSettings, entry: &TrashEntry) -> R
     let mut berth = Berth::new(project, &entry.name);
     berth.record.restored_from = Some(entry.id.clone());
     let path = tree::rebase(&entry.path, &entry.main, &project.main).unwrap_or_else(|| entry.path.clone());
-    checkout::prepare_place(&mut berth, path, &choices.settings.own.worktree.dir)?;
+    checkout::prepare_place(&mut berth, path, &settings.settings.own.worktree.dir)?;
     let files = entry.folder(project).join("tree");
     berth.record.trust = entry.trust;
-    berth.record.made = Made { sqlite: Default::default(), ignored_until: None, ..entry.made.clone() };
+    berth.record.made = Made { sqlite: Default::default(), ..entry.made.clone() };
     berth.record.made.folders.retain(|folder, _| files.join(folder).exists());
     let mut notes = Vec::new();
-    match (&entry.vcs, entry.open_admin(project)?) {
+    match (&entry.vcs, entry.open_git_dir(project)?) {
         (Some(vcs), _) => {
-            berth.record.folder_stamp = crate::berth::record::folder_stamp(&files);
-            berth.hold([Resource::Copy { vcs: vcs.clone() }])?;
+            berth.record.folder_stamp = store::folder_stamp(&files);
+            berth.hold([Resource::Copy(WorkingCopy { vcs: vcs.clone() })])?;
             checkout::move_in(&mut berth, &files)?;
         }
-        (None, admin) => notes.extend(relink(&mut berth, entry, admin)?),
+        (None, git_dir) => notes.extend(relink(&mut berth, entry, git_dir)?),
     }
     // From here on the work is in the worktree, so no failure may take that away again.
     fault::point("restore:placed");
     entry.delete(project)?;
     drop(lock);
-    berth.become_ready()?;
-    if let Err(error) = setup::refresh(&mut berth, choices) {
+    apply::become_ready(&mut berth)?;
+    if let Err(error) = setup::refresh(&mut berth, settings) {
         notes.push(format!(
             "the work is back, but setting up failed; run `treeberth setup` there once it is fixed: {error:#}"
         ));
@@ -95,32 +96,19 @@ fn bring_back(project: &Project, choices: &AllSettings, entry: &TrashEntry) -> R
     Ok(berth)
 }
 
-/// After a restore was cut short with the files in place, moves the rest of their entry after
-/// them, so that the work is whole in one place.
-pub fn finish_cut_short(berth: &Berth) -> Result<()> {
-    let (project, record) = (&berth.project, &berth.record);
-    let id = record.restored_from.as_ref().filter(|_| record.state == State::Creating && berth.is_present());
-    let Some(entry) = id.map(|id| TrashEntry::with_id(project, id)).transpose()?.flatten() else {
-        return Ok(());
-    };
-    let _lock = entry.lock(project)?;
-    let admin = GitDir(entry.folder(project).join("admin"));
-    if let Some(place) = berth.admin_place().filter(|_| admin.0.exists()) {
-        admin.publish(&place.0, project.common()?)?;
-    }
-    entry.delete(project)
-}
-
 /// Makes the files a git worktree again. Gives a note if it could not go back on its branch.
-fn relink(berth: &mut Berth, entry: &TrashEntry, admin: Option<GitDir>) -> Result<Option<String>> {
-    let (project, folder) = (berth.project.clone(), entry.folder(&berth.project));
-    let (git, common, files) = (project.git(), project.common()?, folder.join("tree"));
-    let admin = mend(&project, entry, admin)?;
+fn relink(berth: &mut Berth, entry: &TrashEntry, git_dir: Option<GitDir>) -> Result<Option<String>> {
+    let project = berth.project.clone();
+    let git = project.git();
+    let common = project.common()?;
+    let folder = entry.folder(&project);
+    let files = folder.join("tree");
+    let git_dir = mend(&project, entry, git_dir)?;
     if !files.exists() {
         let fresh = folder.join("copy");
         tree::remove(&fresh)?;
         fs_err::create_dir(&fresh)?;
-        Git::split(&admin.0, &fresh).run(&["checkout-index", "--all"])?;
+        Git::split(&git_dir.0, &fresh).run(&["checkout-index", "--all"])?;
         fs_err::rename(fresh, &files)?;
     }
     // Someone put a repository of their own in the place of git's link.
@@ -128,10 +116,9 @@ fn relink(berth: &mut Berth, entry: &TrashEntry, admin: Option<GitDir>) -> Resul
         fs_err::rename(files.join(".git"), files.join(format!(".git-{}", entry.id)))?;
     }
     let is_free = |name: &String| !common.join("worktrees").join(name).exists();
-    let name = entry.admin.clone().filter(is_free).unwrap_or_else(|| berth.record.id.clone());
-    let own_branch =
-        entry.branch.iter().map(|(name, _)| Resource::Branch { name: name.clone(), made: false });
-    berth.hold(own_branch.chain([Resource::Checkout { admin: name }]))?;
+    let name = entry.git_dir.clone().filter(is_free).unwrap_or_else(|| berth.record.id.clone());
+    let own_branch = entry.branch.iter().map(|(name, _)| resource::branch::resource(name));
+    berth.hold(own_branch.chain([checkout::resource(&name)]))?;
     if let Some((name, tip)) = &entry.branch
         && git.commit_of(&heads(name))?.is_none()
     {
@@ -142,21 +129,21 @@ fn relink(berth: &mut Berth, entry: &TrashEntry, admin: Option<GitDir>) -> Resul
         if git.commit_of(&heads(branch))? == entry.head
             && gitdir::holder_of(branch, common, &project.main).is_none()
         {
-            admin.switch(branch)?;
+            git_dir.switch(branch)?;
         } else {
             note =
                 Some(format!("the branch {branch} has moved or is in use, so HEAD is detached where it was"));
         }
     }
-    checkout::publish(berth, &admin, &files)?;
+    checkout::publish(berth, &git_dir, &files)?;
     Ok(note)
 }
 
-/// Where git's folder or its index was lost or damaged, the files become changes against the last
+/// Where the git directory or its index was lost or damaged, the files become changes against the last
 /// known commit.
-fn mend(project: &Project, entry: &TrashEntry, admin: Option<GitDir>) -> Result<GitDir> {
-    let admin = match admin.filter(|admin| matches!(admin.git().commit_of("HEAD"), Ok(Some(_)))) {
-        Some(admin) => admin,
+fn mend(project: &Project, entry: &TrashEntry, git_dir: Option<GitDir>) -> Result<GitDir> {
+    let git_dir = match git_dir.filter(|git_dir| matches!(git_dir.git().commit_of("HEAD"), Ok(Some(_)))) {
+        Some(git_dir) => git_dir,
         None => {
             let known: Vec<&str> = entry.head.as_deref().into_iter().chain(["HEAD"]).collect();
             let commit = project.git().first_commit(&known)?;
@@ -164,12 +151,12 @@ fn mend(project: &Project, entry: &TrashEntry, admin: Option<GitDir>) -> Result<
             GitDir::create(&place, project.common()?, &commit.ok_or_else(base::no_commit)?)?
         }
     };
-    let index = admin.0.join("index");
+    let index = git_dir.0.join("index");
     let is_readable =
-        || admin.git().output(&["ls-files", "--unmerged"]).map(|it| it.status.code() != Some(128));
+        || git_dir.git().output(&["ls-files", "--unmerged"]).map(|it| it.status.code() != Some(128));
     if !index.exists() || !is_readable()? {
         let _ = std::fs::rename(&index, index.with_extension("damaged"));
-        admin.git().run(&["read-tree", "HEAD"])?;
+        git_dir.git().run(&["read-tree", "HEAD"])?;
     }
-    Ok(admin)
+    Ok(git_dir)
 }

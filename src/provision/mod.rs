@@ -1,4 +1,9 @@
 //! Gives a berth all its resources, and takes them away again.
 
 pub mod apply;
+mod bindings;
 pub mod release;
+pub mod reserve;
+pub mod rollback;
+pub mod settings;
+mod steps;

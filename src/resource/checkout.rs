@@ -1,23 +1,33 @@
-//! Gives a berth its checkout. The files are made out of sight, and arrive by one rename.
+//! The berth's checkout. The files are made out of sight and arrive by one rename. They leave for the trash.
 
-use crate::berth::record::Resource;
-use crate::berth::{Berth, record};
+use super::branch;
+use super::lifecycle::{Lifecycle, Released, Removal, Stage};
+use crate::berth::record::Trust;
+use crate::berth::resources::{GitCheckout, Resource, WorkingCopy};
+use crate::berth::{Berth, name};
 use crate::cache::spares::Pool;
 use crate::config::Vcs;
 use crate::git::gitdir::GitDir;
-use crate::git::heads;
-use crate::ops::placement::Start;
-use crate::sys::{fault, problem, store, tree};
+use crate::sys::{both, fault, problem, store, tree};
+use crate::trash::take;
 use crate::vcs::checkout::Checkout;
-use crate::vcs::{branch, submodule};
+use crate::vcs::submodule;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
-impl Berth {
-    /// A hidden place beside the worktree, for a folder on its way to or from another file system.
-    pub fn in_transit(&self, direction: &str) -> PathBuf {
-        self.record.path.with_file_name(format!(".treeberth-{}-{direction}", self.record.id))
-    }
+/// The branch and the commit that a new worktree gets.
+pub struct Start {
+    pub branch: String,
+    pub commit: String,
+    pub is_new_branch: bool,
+    /// The branch is new here, and continues the remote's of that name.
+    pub tracks_origin: bool,
+    pub trust: Trust,
+}
+
+/// `git_dir` is the name under `.git/worktrees`.
+pub fn resource(git_dir: &str) -> Resource {
+    Resource::Checkout(GitCheckout { git_dir: git_dir.to_owned() })
 }
 
 /// Checks that nothing is at `path`, and makes its parent, unseen by the main checkout's git.
@@ -58,66 +68,51 @@ pub fn prepare_place(berth: &mut Berth, path: PathBuf, worktrees: &Path) -> Resu
 
 pub fn add_git(berth: &mut Berth, start: &Start, sparse: &[String]) -> Result<()> {
     // The id in its name keeps it from ever being another worktree's.
-    let folder =
-        crate::berth::name::from_folder(store::file_name(&berth.record.path)).replace(['.', '/'], "_");
-    let admin = format!("{folder}-{}", &berth.record.id[..6]);
-    (berth.record.base, berth.record.trust) = (Some(start.commit.clone()), start.trust);
-    berth
-        .hold([Resource::Branch { name: start.branch.clone(), made: false }, Resource::Checkout { admin }])?;
+    let folder = name::from_folder(store::file_name(&berth.record.path)).replace(['.', '/'], "_");
+    let git_dir = format!("{folder}-{}", &berth.record.id[..6]);
+    berth.record.base = Some(start.commit.clone());
+    berth.record.trust = start.trust;
+    berth.hold([branch::resource(&start.branch), resource(&git_dir)])?;
 
-    let (project, staged) = (berth.project.clone(), Checkout(berth.staging().join("checkout")));
-    let (branched, filled) = crate::sys::both(
-        || {
-            if start.is_new_branch {
-                branch::create(&project, &start.branch, &start.commit, &berth.record.name)
-            } else {
-                Ok(())
-            }
-        },
-        || Pool::of_checkouts(&project, sparse)?.check_out(&project, &staged, &start.commit, sparse),
+    let project = &berth.project;
+    let staged = Checkout(berth.staging().join("checkout"));
+    let (branched, filled) = both(
+        || if start.is_new_branch { branch::make(berth, &start.branch, &start.commit) } else { Ok(()) },
+        || Pool::of_checkouts(project, sparse)?.check_out(project, &staged, &start.commit, sparse),
     );
-    branched.map_err(|error| {
-        problem(
-            format!("cannot make the branch {}: {error}", start.branch),
-            "check `worktree.branch_prefix`, or choose another name",
-        )
-    })?;
-    filled?;
+    branched.and(filled)?;
     if start.tracks_origin {
-        let _lock = project.lock_git_config()?;
-        for (key, value) in [("remote", "origin".to_owned()), ("merge", heads(&start.branch))] {
-            project.git().sheltered().run(&["config", &format!("branch.{}.{key}", start.branch), &value])?;
-        }
+        branch::track_origin(berth, &start.branch)?;
     }
     fault::point("checkout:staged");
-    staged.admin().switch(&start.branch)?;
-    publish(berth, &staged.admin(), &staged.tree())?;
-    berth.record.index_stamp = berth.admin().and_then(|admin| record::index_stamp(&admin));
+    staged.git_dir().switch(&start.branch)?;
+    publish(berth, &staged.git_dir(), &staged.tree())?;
+    berth.record.index_stamp = berth.git_dir().and_then(|git_dir| git_dir.index_stamp());
     Ok(())
 }
 
 /// Moves a worktree's files to the berth's path, and has git list it.
-pub fn publish(berth: &mut Berth, admin: &GitDir, files: &Path) -> Result<()> {
-    let Some(place) = berth.admin_place() else { anyhow::bail!("the record lists no checkout") };
-    admin.set_mark(&berth.key())?;
-    admin.link(&place.0, files, &berth.record.path)?;
+pub fn publish(berth: &mut Berth, git_dir: &GitDir, files: &Path) -> Result<()> {
+    let Some(place) = berth.git_dir_place() else { anyhow::bail!("the record lists no checkout") };
+    git_dir.set_mark(&berth.key())?;
+    git_dir.link(&place.0, files, &berth.record.path)?;
     move_in(berth, files)?;
-    let published = admin.publish(&place.0, berth.project.common()?)?;
+    let published = git_dir.publish(&place.0, berth.project.common()?)?;
     fault::point("checkout:listed");
     submodule::relink(&published, &berth.record.path)
 }
 
 pub fn move_in(berth: &mut Berth, files: &Path) -> Result<()> {
     tree::relocate(files, &berth.record.path, &berth.in_transit("in"))?;
-    berth.record.folder_stamp = record::folder_stamp(&berth.record.path);
+    berth.note_place();
     fault::point("checkout:placed");
     Ok(())
 }
 
 pub fn add_other(berth: &mut Berth, vcs: &Vcs) -> Result<()> {
-    berth.hold([Resource::Copy { vcs: vcs.clone() }])?;
+    berth.hold([Resource::Copy(WorkingCopy { vcs: vcs.clone() })])?;
     fs_err::create_dir_all(&berth.record.path)?;
-    berth.record.folder_stamp = record::folder_stamp(&berth.record.path);
+    berth.note_place();
     if berth.record.folder_stamp.is_none() {
         return Err(problem(
             "this file system keeps no creation times, by which treeberth knows its own folders",
@@ -126,4 +121,32 @@ pub fn add_other(berth: &mut Berth, vcs: &Vcs) -> Result<()> {
     }
     berth.save()?;
     vcs.fill(&berth.project.main, &berth.variables())
+}
+
+fn release(berth: &Berth, removal: Removal) -> Result<Released> {
+    match removal {
+        Removal::Rollback => take::delete(berth)?,
+        Removal::Quick | Removal::Thorough => take::take(berth)?,
+    }
+    Ok(Released::default())
+}
+
+impl Lifecycle for GitCheckout {
+    fn stage(&self) -> Stage {
+        Stage::Checkout
+    }
+
+    fn release(&self, berth: &Berth, removal: Removal) -> Result<Released> {
+        release(berth, removal)
+    }
+}
+
+impl Lifecycle for WorkingCopy {
+    fn stage(&self) -> Stage {
+        Stage::Checkout
+    }
+
+    fn release(&self, berth: &Berth, removal: Removal) -> Result<Released> {
+        release(berth, removal)
+    }
 }

@@ -1,179 +1,219 @@
-//! Chooses a berth's twin for each of the main checkout's databases and Redis indexes.
+//! The berth's own Postgres and MySQL databases, one for each of the main checkout's.
+//!
+//! A database is the berth's while it has the name in the record, which was free when we took it.
+//! That holds when a tool drops it and makes it again, and ends when someone renames it.
 
+use super::lifecycle::{Lifecycle, Released, Removal, Stage};
 use crate::app::services::{Origin, Services};
+use crate::app::sources::{self, Sources};
 use crate::berth::Berth;
-use crate::berth::record::{Database, Resource};
-use crate::config::InitialData;
-use crate::database::names::TEST_SUFFIX;
-use crate::database::redis::Redis;
-use crate::database::url::{Kind, Server};
-use crate::database::{Listed, Servers, names, redis};
-use crate::steps::twins::{Contents, Twin, Twins};
-use crate::sys::registry::Claimant;
-use crate::sys::{fault, interrupt, problem};
+use crate::berth::resources::{Databases, OwnDatabase, Resource};
+use crate::cache::databases::{Contents, StagedDatabase, StagedDatabases};
+use crate::config::{InitialData, Settings};
+use crate::database::names::{self, Owner, TEST_SUFFIX};
+use crate::database::url::Server;
+use crate::database::{self, Disposal, InUse, Listed, NamedBy, Servers};
+use crate::project::Project;
+use crate::sys::{interrupt, problem, store};
 use anyhow::Result;
 
-pub struct Chosen {
-    /// One for each origin.
-    pub names: Vec<String>,
-    pub twins: Twins,
-    pub notes: Vec<String>,
+/// Connections on behalf of `owner`, which drop nothing that anyone else in `project` names.
+pub fn servers(project: &Project, owner: Owner) -> Servers {
+    let project = project.clone();
+    let owner_id = owner.id.clone();
+    Servers::new(owner, move || read_in_use(&project, &owner_id))
 }
 
-/// Names the twins and records their servers. The SQL ones are made later, by [`Twins::settle`].
-pub fn choose(berth: &mut Berth, services: &Services, seed: InitialData, servers: Servers) -> Result<Chosen> {
-    let mut chosen =
-        Chosen { names: Vec::new(), twins: Twins { servers, list: Vec::new() }, notes: Vec::new() };
-    let earlier = std::mem::take(&mut berth.record.databases);
-    for origin in &services.origins {
-        let known = earlier
-            .iter()
-            .find(|it| it.origin == origin.id() && it.server.id() == origin.host.id())
-            .map(|it| it.name.clone());
-        let name = match origin.host.kind {
-            Kind::Redis => Some(known.map_or_else(|| claim_index(berth, origin, services), Ok)?),
-            _ => add_twin(berth, origin, known, seed, &mut chosen)?,
-        };
-        // One that cannot be made still must not point at the main checkout's.
-        chosen.names.push(
-            name.clone()
-                .unwrap_or_else(|| names::twin(&origin.name, &berth.record.name, &berth.project.main, 0)),
-        );
-        berth.record.databases.extend(name.map(|name| Database {
-            origin: origin.id(),
-            server: origin.host.clone(),
-            name,
-        }));
+pub fn servers_of(berth: &Berth) -> Result<Servers> {
+    Ok(servers(&berth.project, berth.database_owner()?))
+}
+
+pub fn servers_of_cache(project: &Project) -> Result<Servers> {
+    Ok(servers(project, Owner::cache(project.id()?)))
+}
+
+fn read_in_use(project: &Project, owner_id: &str) -> Result<InUse> {
+    let mut in_use = InUse::default();
+    let add = |text: &mut String, bytes: &[u8]| *text += &(String::from_utf8_lossy(bytes) + "\n");
+    for source in Sources::load(project)?.files {
+        add(&mut in_use.main, source.file.bytes());
     }
-    let on = |server: &Server| {
-        chosen
-            .twins
-            .list
-            .iter()
-            .filter(|it| it.server.id() == server.id())
-            .map(|it| it.name.clone())
-            .collect()
-    };
-    let mut hosts: Vec<&Server> = chosen.twins.list.iter().map(|twin| &twin.server).collect();
-    hosts.dedup_by_key(|server| server.id());
-    let held: Vec<Resource> = hosts
-        .into_iter()
-        .map(|server| Resource::Databases { server: server.clone(), twins: on(server) })
-        .collect();
-    berth.hold(held)?;
-    Ok(chosen)
+    for file in Berth::record_files(project, "berths") {
+        let sibling = Berth::read(project, file.clone()).ok().flatten();
+        if sibling.as_ref().is_some_and(|it| it.record.id == owner_id) {
+            continue;
+        }
+        let env_files = sibling.iter().flat_map(|sibling| {
+            let written = sibling.record.made.files.keys();
+            written
+                .filter(|path| sources::is_env_name(store::file_name(path)))
+                .map(|path| sibling.record.path.join(path))
+        });
+        // Read as text, a damaged or newer record protects its databases too.
+        for path in env_files.chain([file]) {
+            add(&mut in_use.berths, &std::fs::read(path).unwrap_or_default());
+        }
+    }
+    Ok(in_use)
 }
 
-fn add_twin(
-    berth: &Berth,
-    origin: &Origin,
-    known: Option<String>,
-    seed: InitialData,
-    chosen: &mut Chosen,
-) -> Result<Option<String>> {
-    let listed = match chosen.twins.servers.on(&origin.host).and_then(|engine| engine.list()) {
-        Err(_) if !origin.is_required && !interrupt::received() => {
-            chosen.notes.push(format!(
-                "{} is out of reach, so {} has no twin; start it and run `treeberth setup`",
-                origin.host, origin.name
+/// The databases and Redis indexes that the main checkout names now.
+pub fn named_by_main(project: &Project) -> Result<Vec<Origin>> {
+    let mut sources = Sources::load(project)?;
+    Ok(Services::find(&mut sources, &Settings::load(project)?.own, &project.main)?.origins)
+}
+
+/// Records a name for the berth's database in place of `main`, unless it has one, and gives that.
+/// The database itself is made later, by [`StagedDatabases::settle`].
+pub fn acquire(
+    berth: &mut Berth,
+    main: &Origin,
+    from: InitialData,
+    staged: &mut StagedDatabases,
+) -> Result<String> {
+    let repository = staged.servers.owner.repository.clone();
+    let known =
+        berth.record.databases().find(|(server, own)| own.main == main.id() && server.id() == main.host.id());
+    let known = known.map(|(_, own)| own.name.clone());
+    let listed = match staged.servers.on(&main.host).and_then(|engine| engine.list()) {
+        Err(_) if !main.is_required && !interrupt::received() => {
+            berth.record.notes.push(format!(
+                "{} is out of reach, so the worktree has no database in place of {}; start it and run `treeberth setup`",
+                main.host, main.name
             ));
-            return Ok(None);
+            // Its files still must not name the main checkout's.
+            return Ok(known.unwrap_or_else(|| names::own(&main.name, &berth.record.name, &repository, 0)));
         }
         listed => listed?,
     };
-    let existing = |name: &str| listed.iter().find(|it| it.name == name);
-    let name = known.unwrap_or_else(|| free_name(berth, origin, &listed, &chosen.twins.list));
-    let holds = existing(&name).map(|_| Contents::Unique);
-    let wanted = match seed {
+    let name = known.unwrap_or_else(|| free_name(berth, main, &repository, &listed));
+    let exists = |name: &str| listed.iter().any(|it| it.name == name);
+    let holds = exists(&name).then_some(Contents::Unique);
+    let wanted = match from {
         _ if holds.is_some() => Contents::Unique,
-        InitialData::Main if origin.host.id() != origin.server.id() => {
+        InitialData::Main if main.host.id() != main.server.id() => {
             return Err(problem(
                 "`database.from = \"main\"` cannot copy from one server to another",
                 "remove `database.server` or `database.from`",
             ));
         }
-        InitialData::Main if existing(&origin.name).is_some() => Contents::Main(origin.name.clone()),
-        InitialData::Main if origin.is_required && !origin.is_test => {
+        InitialData::Main if exists(&main.name) => Contents::Main(main.name.clone()),
+        InitialData::Main if main.is_required && !main.is_test => {
             return Err(problem(
-                format!("there is no database {} to copy on {}", origin.name, origin.server),
+                format!("there is no database {} to copy on {}", main.name, main.server),
                 "create it, or remove `database.from`",
             ));
         }
         _ => Contents::Empty,
     };
-    // All twins on a server share one connection, and so the first one's login.
-    let login = chosen
-        .twins
-        .list
-        .iter()
-        .map(|twin| &twin.server)
-        .find(|it| it.id() == origin.host.id())
-        .unwrap_or(&origin.host);
-    chosen.twins.list.push(Twin {
-        origin: origin.id(),
-        server: login.clone(),
-        name: name.clone(),
-        holds,
-        wanted,
-    });
-    Ok(Some(name))
+    // All databases on a server share one connection, and so the first one's login.
+    let mut logins = staged.list.iter().map(|database| &database.server);
+    let server = logins.find(|it| it.id() == main.host.id()).unwrap_or(&main.host).clone();
+    record(berth, &server, OwnDatabase { name: name.clone(), main: main.id() }, staged);
+    staged.list.push(StagedDatabase { origin: main.id(), server, name: name.clone(), holds, wanted });
+    berth.save()?;
+    Ok(name)
+}
+
+/// Lists `own` after the databases that are `staged`, and before any that the app no longer asks
+/// for. Those stay recorded, since they may hold data.
+fn record(berth: &mut Berth, server: &Server, own: OwnDatabase, staged: &StagedDatabases) {
+    let resources = &mut berth.record.resources;
+    let is_on_server =
+        |held: &mut Resource| matches!(held, Resource::Databases(it) if it.server.id() == server.id());
+    let mut databases = Vec::new();
+    let place = if staged.list.is_empty() { Some(0) } else { resources.iter_mut().position(is_on_server) };
+    for held in resources.extract_if(.., is_on_server) {
+        if let Resource::Databases(held) = held {
+            databases.extend(held.databases);
+        }
+    }
+    databases.retain(|other| other.name != own.name);
+    let earlier = staged.list.iter().filter(|it| it.server.id() == server.id()).count();
+    databases.insert(earlier.min(databases.len()), own);
+    let resource = Resource::Databases(Databases { server: server.clone(), databases });
+    resources.insert(place.unwrap_or(resources.len()), resource);
 }
 
 /// A name that is not in use, nor any that would count as derived from it.
-fn free_name(berth: &Berth, origin: &Origin, listed: &[Listed], earlier: &[Twin]) -> String {
-    let is_free = |name: &str| {
-        !listed.iter().any(|it| it.name == name || names::is_derived(&it.name, name))
-            && !earlier.iter().any(|twin| twin.name == name)
+fn free_name(berth: &Berth, main: &Origin, repository: &str, listed: &[Listed]) -> String {
+    let is_free = |name: &String| {
+        !listed.iter().any(|it| it.name == *name || names::is_derived(&it.name, name))
+            && !berth.record.databases().any(|(_, own)| own.name == *name)
     };
-    // Test runners drop and recreate their database, mark and all. Under this name it stays ours.
-    let after_main = earlier.first().filter(|main| origin.is_test && main.server.id() == origin.host.id());
-    let derived =
-        (0..).map(|attempt| names::twin(&origin.name, &berth.record.name, &berth.project.main, attempt));
-    after_main
-        .map(|main| main.name.clone() + TEST_SUFFIX)
+    // Test runners expect their database to be named after the development one.
+    let first = berth.record.databases().next();
+    let after_first = first.filter(|(server, _)| main.is_test && server.id() == main.host.id());
+    let hashed = (0..).map(|attempt| names::own(&main.name, &berth.record.name, repository, attempt));
+    after_first
+        .map(|(_, own)| own.name.clone() + TEST_SUFFIX)
         .into_iter()
-        .chain(derived)
-        .find(|name| is_free(name))
+        .chain(hashed)
+        .find(is_free)
         .unwrap_or_default()
 }
 
-/// Keeps other repositories' berths off the indexes that this main checkout uses.
-pub fn reserve_main_indexes(project: &crate::project::Project, services: &Services) -> Result<()> {
-    let main = Claimant { id: format!("main-{}", project.id()?), witness: project.state.clone() };
-    for origin in services.origins.iter().filter(|origin| origin.server.kind == Kind::Redis) {
-        let slot = redis::slot(&origin.server, origin.name.parse().unwrap_or(0))?;
-        if !slot.is_taken() {
-            slot.claim(&main)?;
-        }
+impl Databases {
+    fn includes(&self, name: &str, owner: &Owner) -> bool {
+        owner.has_private_name(name)
+            || self.databases.iter().any(|own| own.name == name || names::is_derived(name, &own.name))
     }
-    Ok(())
+
+    /// The main checkout's login for this server, if its password has changed since it was recorded.
+    fn newer_login(&self, project: &Project) -> Option<Server> {
+        let mut hosts = named_by_main(project).ok()?.into_iter().map(|main| main.host);
+        hosts.find(|host| host.id() == self.server.id()).filter(|host| *host != self.server)
+    }
 }
 
-fn claim_index(berth: &mut Berth, origin: &Origin, services: &Services) -> Result<String> {
-    reserve_main_indexes(&berth.project, services)?;
-    let (server, mut connection) = (&origin.host, Redis::connect(&origin.host)?);
-    let count = connection.count();
-    // From the top, since people choose low numbers, and never 0, which is everyone's default.
-    for (index, is_last_resort) in
-        [false, true].into_iter().flat_map(|pass| (1..count).rev().map(move |index| (index, pass)))
-    {
-        let (slot, resource) =
-            (redis::slot(server, index)?, Resource::Redis { server: server.clone(), index });
-        if is_last_resort {
-            slot.release_if_abandoned()?;
-        }
-        if slot.is_taken() || !connection.is_empty(index)? {
-            continue;
-        }
-        berth.hold([resource.clone()])?;
-        if slot.claim(&berth.claimant())? {
-            fault::point("redis:claimed");
-            return Ok(index.to_string());
-        }
-        berth.record.resources.retain(|held| *held != resource);
+impl Lifecycle for Databases {
+    fn stage(&self) -> Stage {
+        Stage::Service
     }
-    Err(problem(
-        format!("all {count} databases of {server} are in use"),
-        "remove worktrees with `treeberth gc`, or raise `databases` in redis.conf and restart it",
-    ))
+
+    fn release(&self, berth: &Berth, removal: Removal) -> Result<Released> {
+        let owner = berth.database_owner()?;
+        let disposal = if removal == Removal::Quick { Disposal::Retire } else { Disposal::Drop };
+        let dispose = |login: &Server| {
+            servers_of(berth)?.dispose(login, disposal, |listed| {
+                Ok(listed
+                    .iter()
+                    .map(|it| it.name.clone())
+                    .filter(|name| self.includes(name, &owner))
+                    .collect())
+            })
+        };
+        let disposed = dispose(&self.server)
+            .or_else(|error| dispose(&self.newer_login(&berth.project).ok_or(error)?))?;
+
+        // What the main checkout names is its own from now on. What a sibling names is dropped after that sibling.
+        let waits_for_sibling = disposed.spared.iter().any(|(_, by)| *by == NamedBy::AnotherBerth);
+        let is_mains =
+            |own: &OwnDatabase| disposed.spared.contains(&(own.name.clone(), NamedBy::MainCheckout));
+        let waiting = self.databases.iter().filter(|own| waits_for_sibling && !is_mains(own));
+        let left = Databases { server: self.server.clone(), databases: waiting.cloned().collect() };
+        let has_retired = disposal == Disposal::Retire && disposed.count > 0;
+        let said: Vec<String> = disposed
+            .spared
+            .iter()
+            .map(|(name, by)| format!("left {name} on {}: {by}", self.server))
+            .collect();
+        Ok(Released {
+            said: (!said.is_empty()).then(|| said.join("\n")),
+            left: (has_retired || waits_for_sibling).then_some(Resource::Databases(left)),
+        })
+    }
+
+    fn facts(&self, _: &Berth) -> Vec<String> {
+        let fact =
+            |own: &OwnDatabase| format!("database {} ({})", own.name, self.server.public_url(&own.name));
+        self.databases.iter().map(fact).collect()
+    }
+
+    /// Only the first counts, since test runners drop and make their own as they please.
+    fn loss(&self, _: &Berth) -> Option<String> {
+        let name = &self.databases.first()?.name;
+        let listed = database::connect(&self.server).and_then(|mut engine| engine.list()).ok()?;
+        listed.iter().all(|it| it.name != *name).then(|| format!("its database {name} is gone"))
+    }
 }

@@ -1,186 +1,94 @@
-//! Gives a berth its env files, its copied files and its variables.
+//! The files that we write into a worktree while adopting it. If that fails, each is put back as it was.
+//!
+//! In a worktree that is ours, they simply go with the checkout.
 
-use crate::app::plan::Plan;
-use crate::app::rewrite::{Assignment, Given, Moved, Rewritten};
-use crate::app::write::Present;
-use crate::app::{compose, include, rewrite, write};
+use super::lifecycle::{Lifecycle, Released, Removal, Stage};
 use crate::berth::Berth;
-use crate::berth::record::{DevServer, Resource, Trust};
-use crate::config::{Config, InitialData};
-use crate::database::{names, sqlite};
-use crate::git::Git;
-use crate::sys::{hash, problem, store, tree};
+use crate::berth::record::State;
+use crate::berth::resources::{Files, Resource};
+use crate::sys::{hash, store, tree};
 use anyhow::Result;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-/// For steps that check, before they migrate, that the app is about to use one of the berth's.
-const OWN_DATABASES: &str = "TREEBERTH_DATABASES";
+fn originals(berth: &Berth) -> PathBuf {
+    berth.staging().join("originals")
+}
 
-/// `twins` has a name for each of the plan's origins.
-pub fn place(
-    berth: &mut Berth,
-    plan: &Plan,
-    config: &Config,
-    twins: Vec<String>,
-    pristine: bool,
-) -> Result<()> {
+fn held(berth: &mut Berth) -> Option<&mut Files> {
+    berth.record.resources.iter_mut().find_map(|resource| match resource {
+        Resource::Files(files) => Some(files),
+        _ => None,
+    })
+}
+
+/// Call this before writing `paths` of the worktree, and [`note_written`] after.
+pub fn preserve(berth: &mut Berth, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    if !berth.record.adopted || berth.record.state != State::Creating {
+        return Ok(());
+    }
+    let mut files = held(berth).cloned().unwrap_or_default();
+    store::make_private_dir(&originals(berth))?;
+    for path in paths {
+        let file = berth.record.path.join(&path);
+        let is_file_or_nothing = tree::stays_inside(&berth.record.path, &path) && !tree::is_folder(&file);
+        if !is_file_or_nothing || files.written.contains_key(&path) {
+            continue;
+        }
+        if !tree::is_absent(&file) {
+            let original = originals(berth).join(&path);
+            store::make_private_dir(store::parent(&original)?)?;
+            tree::copy(&file, &original)?;
+        }
+        files.written.insert(path, None);
+    }
+    keep_changes(berth);
+    berth.hold([Resource::Files(files)])
+}
+
+/// Notes what the preserved files now hold, so that recovery after a kill can tell a later edit.
+pub fn note_written(berth: &mut Berth) -> Result<()> {
     let worktree = berth.record.path.clone();
-    let mut assignment = Assignment {
-        worktree: &worktree,
-        twins,
-        moved: Vec::new(),
-        given: Vec::new(),
-        per_environment: config.database.per_environment,
-    };
-    // The configured values come first, and so win.
-    for (key, template) in &config.env {
-        let (key, value) = (key.clone(), render(&template.to_string(), berth)?);
-        assignment.given.push(Given { dir: PathBuf::new(), key, value, everywhere: true, unfollowed: false });
+    let Some(files) = held(berth) else { return Ok(()) };
+    for (path, digest) in &mut files.written {
+        *digest = Some(hash::file(&worktree.join(path)).unwrap_or_default());
     }
-    let mut placed = assign_compose(berth, plan, &mut assignment)?;
-    assign_ports(berth, plan, config, &mut assignment);
-
-    let rewritten = rewrite::rewrite(&plan.sources, &plan.services, &assignment);
-    let written = write::write(&plan.sources, &rewritten, &worktree, |path| present(berth, path, pristine))?;
-    placed.extend(written.files);
-    berth.record.notes.extend(written.notes);
-    let included = plan.included.keys().filter(|path| plan.services.sqlite().all(|it| it.twin != **path));
-    placed.extend(include::copy(&berth.project.main, &worktree, included)?);
-    place_sqlite(berth, plan, config, pristine)?;
-    set_variables(berth, config, rewritten)?;
-    note_as_ours(berth, &placed)
+    berth.save()
 }
 
-fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, pristine: bool) -> Result<()> {
-    let worktree = &berth.record.path;
-    for reference in plan.services.sqlite().filter(|it| tree::stays_inside(worktree, &it.twin)) {
-        let file = worktree.join(&reference.twin);
-        fs_err::create_dir_all(store::parent(&file)?)?;
-        let is_asked_for =
-            config.database.from == InitialData::Main || plan.included.contains_key(&reference.twin);
-        if is_asked_for && !tree::exists(&file) && reference.origin.is_file() {
-            sqlite::copy(Some(&reference.origin), &file)?;
+/// From the record's next save on, nothing is put back.
+pub fn keep_changes(berth: &mut Berth) {
+    berth.record.resources.retain(|resource| !matches!(resource, Resource::Files(_)));
+}
+
+impl Lifecycle for Files {
+    fn stage(&self) -> Stage {
+        Stage::Files
+    }
+
+    fn release(&self, berth: &Berth, removal: Removal) -> Result<Released> {
+        let worktree = &berth.record.path;
+        // Without that folder, an earlier release has put everything back.
+        if !originals(berth).exists() || !berth.is_present() {
+            return Ok(Released::default());
         }
-        let is_tracked = pristine && file.exists() && !is_asked_for;
-        if !is_tracked {
-            berth.record.made.sqlite.insert(reference.twin.clone());
+        for (path, written) in self.written.iter().filter(|(path, _)| tree::stays_inside(worktree, path)) {
+            let file = worktree.join(path);
+            let original = originals(berth).join(path);
+            let digest = hash::file(&file).unwrap_or_default();
+            let was_edited_since =
+                removal != Removal::Rollback && written.as_ref().is_some_and(|it| *it != digest);
+            if was_edited_since || digest == hash::file(&original).unwrap_or_default() {
+                continue;
+            }
+            if tree::is_absent(&original) {
+                tree::remove(&file)?;
+            } else {
+                let copy = file.with_file_name(format!(".treeberth-{}", berth.record.id));
+                tree::remove(&copy)?;
+                tree::copy(&original, &copy)?;
+                fs_err::rename(copy, file)?;
+            }
         }
+        Ok(Released::default())
     }
-    Ok(())
-}
-
-fn set_variables(berth: &mut Berth, config: &Config, rewritten: Rewritten) -> Result<()> {
-    let (record, Rewritten { mut shell, mut folders, .. }) = (&berth.record, rewritten);
-    let own: Vec<&str> = record.sql_databases().map(|database| database.name.as_str()).collect();
-    folders.entry(PathBuf::new()).or_default().insert(OWN_DATABASES.to_owned(), own.join(" "));
-    shell.unset.extend(config.shell.unset.iter().cloned());
-    // A pull request could commit a `.venv/bin/ls`.
-    if record.trust != Trust::Withheld {
-        shell.path =
-            config.shell.path.iter().map(|path| record.path.join(path).display().to_string()).collect();
-    }
-    for (key, template) in &config.shell.set {
-        shell.set.insert(key.clone(), render(template, berth)?);
-    }
-    (berth.record.shell, berth.record.folders) = (shell, folders);
-    Ok(())
-}
-
-/// So that they count as no one's work, and `git status` does not show them.
-fn note_as_ours(berth: &mut Berth, placed: &[PathBuf]) -> Result<()> {
-    let (worktree, made) = (&berth.record.path, &mut berth.record.made);
-    for path in placed {
-        made.files.insert(path.clone(), hash::file(&worktree.join(path))?);
-    }
-    let journals: Vec<PathBuf> = made.sqlite.iter().flat_map(|file| sqlite::journals_of(file)).collect();
-    let all = placed.iter().chain(&made.sqlite).chain(&journals).chain(&made.links);
-    let own_folder = Path::new(sqlite::OWN_FOLDER);
-    berth
-        .project
-        .exclude(worktree, all.map(|path| if path.starts_with(own_folder) { own_folder } else { path }))
-}
-
-fn present(berth: &Berth, path: &Path, pristine: bool) -> Present {
-    let file = berth.record.path.join(path);
-    let is_tracked = || match berth.project.is_git() {
-        true => Git::at(&berth.record.path)
-            .run(&["ls-files", "--error-unmatch", "--", &format!(":(literal){}", path.display())])
-            .is_ok(),
-        false => !berth.record.made.files.contains_key(path),
-    };
-    if !tree::exists(&file) {
-        Present::Replaceable
-    } else if pristine || is_tracked() {
-        Present::Tracked
-    } else if berth.record.made.files.get(path) == hash::file(&file).ok().as_ref() {
-        Present::Replaceable
-    } else {
-        Present::Users
-    }
-}
-
-fn assign_ports(berth: &mut Berth, plan: &Plan, config: &Config, assignment: &mut Assignment<'_>) {
-    let record = &mut berth.record;
-    record.servers.clear();
-    for (name, port) in &plan.ports {
-        let number = record.ports[name];
-        assignment.moved.extend(port.main.map(|from| Moved { dir: port.dir.clone(), from, to: number }));
-        let given = Given {
-            dir: port.dir.clone(),
-            key: port.variable.clone(),
-            value: number.to_string(),
-            everywhere: true,
-            unfollowed: port.is_compose,
-        };
-        assignment.given.push(given);
-        record.servers.extend(port.run.clone().map(|run| DevServer {
-            name: name.clone(),
-            run,
-            dir: port.dir.clone(),
-        }));
-    }
-    record.servers.sort_by_key(|server| server.name != "web");
-    if let Some(run) = config.dev.run.clone() {
-        let name =
-            plan.ports.keys().min_by_key(|name| *name != "web").cloned().unwrap_or_else(|| "dev".to_owned());
-        record.servers = vec![DevServer { name, run, dir: PathBuf::new() }];
-    }
-}
-
-/// Gives the files that it wrote.
-fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_>) -> Result<Vec<PathBuf>> {
-    let Some(found) = &plan.compose else { return Ok(Vec::new()) };
-    // With the id in it, a late `down` of a removed berth cannot hit its successor.
-    let stem = names::twin(store::file_name(&berth.project.main), &berth.record.name, &berth.project.main, 0);
-    let project = format!("{}{}", &stem[..stem.len() - 8], &berth.record.id[..8]).replace('_', "-");
-    berth.hold([Resource::Compose { project: project.clone() }])?;
-    let renames = found.rename_fixed(assignment.worktree, &project)?;
-    let mut give = |dir: &Path, key: &str, value: String| {
-        let (dir, key) = (dir.to_owned(), key.to_owned());
-        assignment.given.push(Given { dir, key, value, everywhere: true, unfollowed: true });
-    };
-    found.all_dirs.iter().for_each(|dir| give(dir, compose::PROJECT_KEY, project.clone()));
-    let Some((file, list)) = renames else { return Ok(Vec::new()) };
-    give(&found.dir, compose::FILE_KEY, list);
-    Ok(vec![file])
-}
-
-/// Fills in the `{{ name }}`s of a configured value.
-fn render(template: &str, berth: &Berth) -> Result<String> {
-    let (record, mut rendered) = (&berth.record, template.to_owned());
-    for found in crate::pattern!(r"\{\{\s*(.*?)\s*\}\}").captures_iter(template) {
-        let value = match &found[1] {
-            "name" => Some(record.name.clone()),
-            "path" => Some(record.path.display().to_string()),
-            "main" => Some(berth.project.main.display().to_string()),
-            "database" => record.sql_databases().next().map(|database| database.name.clone()),
-            other => other.strip_prefix("ports.").and_then(|name| Some(record.ports.get(name)?.to_string())),
-        };
-        let Some(value) = value else {
-            let fix = "use name, path, main, database, or ports.NAME with a [ports.NAME] table";
-            return Err(problem(format!("`{}` in the configuration has no value", &found[0]), fix));
-        };
-        rendered = rendered.replace(&found[0], &value);
-    }
-    Ok(rendered)
 }

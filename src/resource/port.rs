@@ -1,64 +1,64 @@
-//! Ports: derived from the repository and the name, then moved on past any that is taken.
+//! A port: derived from the repository and the name, then moved on past any that is taken.
 
-use crate::app::plan::PlannedPort;
+use super::lifecycle::{Lifecycle, Released, Removal, Stage};
+use super::processes;
 use crate::berth::Berth;
-use crate::berth::record::Resource;
+use crate::berth::resources::{PortClaim, Resource};
 use crate::sys::registry::Slot;
-use crate::sys::{fault, hash, problem};
+use crate::sys::{fault, hash, port, problem};
 use anyhow::Result;
-use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, TcpListener};
 
 /// Below every system's ephemeral ports, and above the ones that services favour.
 const FIRST: u16 = 20000;
 const COUNT: u16 = 7000;
 
-pub fn slot(number: u16) -> Result<Slot> {
+fn slot(number: u16) -> Result<Slot> {
     Slot::new("ports", number)
 }
 
-pub fn is_free(port: u16) -> bool {
-    let binds = |address: Ipv4Addr| TcpListener::bind((address, port)).is_ok();
-    // Without IPv6, portpicker finds every port taken.
-    let wildcard_is_free =
-        portpicker::is_free_tcp(port) || !portpicker::is_free_tcp(0) && binds(Ipv4Addr::UNSPECIFIED);
-    // macOS lets the wildcard be bound over a listener on the loopback address.
-    wildcard_is_free && binds(Ipv4Addr::LOCALHOST)
-}
-
-/// Gives the berth each planned port that it does not have yet.
-pub fn assign(berth: &mut Berth, planned: &BTreeMap<String, PlannedPort>) -> Result<()> {
-    for name in planned.keys() {
-        if !berth.record.ports.contains_key(name) {
-            let number = claim(berth, name)?;
-            berth.record.ports.insert(name.clone(), number);
-        }
+/// Gives the berth a port of that name, unless it has one.
+pub fn acquire(berth: &mut Berth, name: &str) -> Result<()> {
+    if berth.record.ports().contains_key(name) {
+        return Ok(());
     }
-    Ok(())
-}
-
-fn claim(berth: &mut Berth, name: &str) -> Result<u16> {
     let digest = hash::of([&berth.project.main.to_string_lossy(), berth.record.name.as_str(), name]);
     let start = (u32::from_str_radix(&digest[..8], 16)? % u32::from(COUNT)) as u16;
-    for is_last_resort in [false, true] {
-        for number in (0..COUNT).map(|step| FIRST + (start + step) % COUNT) {
-            let slot = slot(number)?;
-            if is_last_resort {
-                slot.release_if_abandoned()?;
-            }
-            if slot.is_taken() || !is_free(number) {
-                continue;
-            }
-            berth.hold([Resource::Port { number }, Resource::Processes])?;
-            if slot.claim(&berth.claimant())? {
-                fault::point("port:claimed");
-                return Ok(number);
-            }
-            berth.record.resources.retain(|held| *held != Resource::Port { number });
+    for number in (0..COUNT).map(|step| FIRST + (start + step) % COUNT) {
+        let slot = slot(number)?;
+        if slot.is_taken() || !port::is_free(number) {
+            continue;
         }
+        let claim = Resource::Port(PortClaim { name: name.to_owned(), number });
+        berth.hold([claim.clone(), processes::RESOURCE])?;
+        if slot.claim(&berth.claimant())? {
+            fault::point("port:claimed");
+            return Ok(());
+        }
+        berth.record.resources.retain(|held| *held != claim);
     }
     Err(problem(
         format!("no port from {FIRST} to {} is free", FIRST + COUNT - 1),
         "remove worktrees with `treeberth gc`",
     ))
+}
+
+pub fn url(port: u16) -> String {
+    format!("http://localhost:{port}")
+}
+
+impl Lifecycle for PortClaim {
+    fn stage(&self) -> Stage {
+        Stage::Service
+    }
+
+    fn release(&self, berth: &Berth, _: Removal) -> Result<Released> {
+        slot(self.number)?.release(&berth.claimant())?;
+        Ok(Released::default())
+    }
+
+    fn facts(&self, berth: &Berth) -> Vec<String> {
+        let Self { name, number } = self;
+        let is_served = name == "web" || berth.record.servers.iter().any(|server| server.name == *name);
+        vec![if is_served { format!("{name} {}", url(*number)) } else { format!("port {name} {number}") }]
+    }
 }

@@ -1,10 +1,11 @@
 //! The processes of a berth: those that treeberth started there, and servers on its ports that run
 //! from inside it. Never the client, a person's shell or an editor.
 
-use super::port;
+use super::lifecycle::{Lifecycle, Released, Removal, Stage};
 use crate::berth::Berth;
+use crate::berth::resources::{Processes, Resource};
 use crate::sys::process::Identity;
-use crate::sys::{process, store, wait_until};
+use crate::sys::{port, process, wait_until};
 use anyhow::Result;
 use rustix::process::Signal;
 use std::collections::BTreeSet;
@@ -12,8 +13,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use sysinfo::{Pid, Process, System};
 
-/// Holds the berth's id in whatever treeberth starts, and so in its descendants.
-pub const STARTED_BY: &str = "TREEBERTH_STARTED_BY";
+pub const RESOURCE: Resource = Resource::Processes(Processes {});
 const GRACE: Duration = Duration::from_millis(700);
 /// These may hold a port, to forward it or to debug.
 const BYSTANDERS: [&str; 12] = [
@@ -32,17 +32,6 @@ const BYSTANDERS: [&str; 12] = [
 ];
 /// These restart a server, or wait to, when it ends.
 const SUPERVISORS: [&str; 7] = ["node", "npm", "python", "ruby", "bun", "uv", "MainThread"];
-
-impl Berth {
-    pub fn started_mark(&self) -> PathBuf {
-        self.project.state.join("started").join(&self.record.id)
-    }
-
-    /// Until this is called, removal need not search the machine's processes for ours.
-    pub fn note_started(&self) -> Result<()> {
-        store::open_append(&self.started_mark()).map(drop)
-    }
-}
 
 struct Survey<'a> {
     berth: &'a Berth,
@@ -77,18 +66,36 @@ impl<'a> Survey<'a> {
     fn is_protected(&self, process: &Process) -> bool {
         let name = name_of(process).to_lowercase();
         self.lineage(Pid::from_u32(std::process::id())).any(|it| it.pid() == process.pid())
-            || self.berth.record.visitors.iter().any(|it| it.pid == process.pid().as_u32())
+            || self.berth.record.sessions.iter().any(|it| it.pid == process.pid().as_u32())
             || BYSTANDERS.iter().any(|known| {
                 name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
             })
     }
 
+    /// The sessions that treeberth began for the berth, less those whose id a later process has.
+    fn started_sessions(&self) -> Vec<Pid> {
+        let log = std::fs::read_to_string(self.berth.started_mark()).unwrap_or_default();
+        let parse = |line: &str| {
+            let (leader, time) = line.split_once(' ')?;
+            let leader = Pid::from_u32(leader.parse().ok()?);
+            let time: u64 = time.parse().ok()?;
+            self.system.process(leader).is_none_or(|it| it.start_time() <= time).then_some(leader)
+        };
+        log.lines().filter_map(parse).collect()
+    }
+
     /// The berth's own, with their descendants.
     fn own(&self) -> BTreeSet<Pid> {
-        let mark = std::ffi::OsString::from(format!("{STARTED_BY}={}", self.berth.record.id));
+        let mark = std::ffi::OsString::from(format!("{}={}", Berth::STARTED_BY, self.berth.record.id));
         let all = || self.system.processes().values();
-        let mut roots: BTreeSet<Pid> =
-            all().filter(|it| it.environ().contains(&mark)).map(Process::pid).collect();
+        let sessions = self.started_sessions();
+        // macOS does not show the environment of its own programs, `sh` among them.
+        let is_in_our_session =
+            |it: &Process| self.is_inside(it) && it.session_id().is_some_and(|id| sessions.contains(&id));
+        let mut roots: BTreeSet<Pid> = all()
+            .filter(|it| it.environ().contains(&mark) || is_in_our_session(it))
+            .map(Process::pid)
+            .collect();
         let busy = busy_ports(self.berth);
         let listening =
             if busy.is_empty() { Default::default() } else { listeners::get_all().unwrap_or_default() };
@@ -115,16 +122,26 @@ impl<'a> Survey<'a> {
 }
 
 fn busy_ports(berth: &Berth) -> Vec<u16> {
-    berth.record.ports.values().copied().filter(|port| !port::is_free(*port)).collect()
+    berth.record.ports().into_values().filter(|number| !port::is_free(*number)).collect()
 }
 
-pub fn stop(berth: &Berth) -> Result<()> {
+impl Lifecycle for Processes {
+    fn stage(&self) -> Stage {
+        Stage::Processes
+    }
+
+    fn release(&self, berth: &Berth, _: Removal) -> Result<Released> {
+        stop(berth).map(|()| Released::default())
+    }
+}
+
+fn stop(berth: &Berth) -> Result<()> {
     if !berth.started_mark().exists() && busy_ports(berth).is_empty() {
         return Ok(());
     }
     let mut own: Vec<Identity> = Vec::new();
     for signal in [Signal::TERM, Signal::KILL] {
-        // The second look finds what the first lot started as they ended.
+        // The second survey finds any that were started while the first ones ended.
         own.extend(Survey::new(berth)?.own().iter().filter_map(|pid| Identity::of(pid.as_u32())));
         if own.is_empty() {
             break;

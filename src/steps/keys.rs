@@ -2,6 +2,7 @@
 
 use super::resolved;
 use super::resolved::ResolvedSteps;
+use crate::app::plan::Plan;
 use crate::app::services::Services;
 use crate::app::sources::Sources;
 use crate::sys::shell::Variables;
@@ -21,6 +22,16 @@ pub struct Surroundings<'a> {
     /// Copied files, with digests.
     pub included: &'a BTreeMap<PathBuf, String>,
     pub sparse: &'a [String],
+}
+
+pub fn for_plan(
+    plan: &Plan,
+    main: &Path,
+    resolved: &ResolvedSteps,
+    sparse: &[String],
+) -> Result<Vec<String>> {
+    let Plan { sources, services, included, .. } = plan;
+    of(resolved, &Surroundings { main, sources, services, included, sparse })
 }
 
 pub fn of(recipe: &ResolvedSteps, around: &Surroundings<'_>) -> Result<Vec<String>> {

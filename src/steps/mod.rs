@@ -3,7 +3,7 @@
 pub mod capture;
 pub mod changes;
 pub mod keys;
+pub mod made;
 pub mod resolved;
 pub mod run;
 pub mod stand_ins;
-pub mod twins;

@@ -7,6 +7,7 @@ use crate::config::{Config, Detected, Settings, Step};
 use crate::git::gitdir::GitDir;
 use crate::project::Project;
 use crate::sys::{both, hash, problem, store};
+use crate::vcs::status::Freshness;
 use crate::vcs::{other, status};
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -54,11 +55,10 @@ impl ResolvedCache {
 }
 
 impl ResolvedSteps {
-    /// A `pristine` checkout is known to equal its commit.
-    pub fn of(project: &Project, settings: &Settings, checkout: &Path, pristine: bool) -> Result<Self> {
-        let admin = GitDir::of(checkout).filter(|_| project.is_git());
+    pub fn of(project: &Project, settings: &Settings, checkout: &Path, freshness: Freshness) -> Result<Self> {
+        let git_dir = GitDir::of(checkout).filter(|_| project.is_git());
         let (tracked, detected) = both(
-            || admin.map(|admin| status::listing(&admin, checkout, pristine)),
+            || git_dir.map(|git_dir| status::listing(&git_dir, checkout, freshness)),
             || settings.resolve(project, checkout),
         );
         let detected = detected?;

@@ -5,7 +5,7 @@ use super::changes::{Changes, Snapshot};
 use super::resolved;
 use super::resolved::{Inputs, ResolvedSteps};
 use super::stand_ins::StandIns;
-use super::twins::Twins;
+use crate::cache::databases::StagedDatabases;
 use crate::cache::entry::{CacheEntry, Stale};
 pub use crate::cache::relocate::BerthValues;
 use crate::command::Runner;
@@ -42,7 +42,7 @@ pub struct StepRunner<'a> {
     /// Called before any command starts.
     pub announce: &'a dyn Fn() -> Result<()>,
     pub particulars: BerthValues,
-    pub twins: &'a mut Twins,
+    pub twins: &'a mut StagedDatabases,
     pub has_database: bool,
     /// Whether the databases are new, so that a template may stand for them.
     pub databases_are_new: bool,
@@ -213,7 +213,7 @@ impl StepRunner<'_> {
         let before = Snapshot::take(self.worktree, for_cache || !self.stand_ins.links.is_empty());
         let (label, dir) = (format!("the step `{}`", step.label()), tree::join(self.worktree, &step.dir));
         let (variables, limit) = ((self.variables)(&step.dir), Duration::from_secs(step.timeout));
-        self.twins.keeping_marks(|| self.runner.run(&label, &step.run, &dir, &variables, limit))?;
+        self.runner.run(&label, &step.run, &dir, &variables, limit)?;
         fault::point("step:ran");
         let wrote = activity.is_some() && (step.database || activity != Some(self.twins.activity()?));
         if wrote {

@@ -1,16 +1,20 @@
 //! Plumbing: files, locks, processes and messages. Knows nothing of berths.
 
+pub mod anchor;
 pub mod fault;
 pub mod hash;
 pub mod ignores;
 pub mod interrupt;
 pub mod lock;
+pub mod namespace;
+pub mod port;
 pub mod process;
 pub mod progress;
 pub mod redact;
 pub mod registry;
 pub mod shell;
 pub mod store;
+pub mod trace;
 pub mod tree;
 
 use std::fmt::Display;
@@ -27,6 +31,11 @@ pub fn problem(cause: impl Display, fix: impl Display) -> anyhow::Error {
 /// Seconds since the epoch.
 pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+/// Nanoseconds since the epoch, to compare with files' times.
+pub fn now_in_nanoseconds() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
 }
 
 /// The time since `then`, in its largest unit: `3m`, `2d`.
@@ -72,7 +81,8 @@ macro_rules! pattern {
 /// Runs two jobs at once, the first on a thread of its own. For jobs that mostly wait.
 pub fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
-        let thread = scope.spawn(first);
+        let span = tracing::Span::current();
+        let thread = scope.spawn(move || span.in_scope(first));
         let second = second();
         (thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
     })

@@ -1,5 +1,6 @@
 //! Other processes: who they are, and whether they still live.
 
+use super::namespace;
 use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
@@ -8,16 +9,27 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate
 pub struct Identity {
     pub pid: u32,
     pub started: u64,
+    /// The PID namespace in which it has that id.
+    #[serde(default)]
+    pub namespace: Option<u64>,
 }
 
 impl Identity {
     /// `None` if no such process is running.
     pub fn of(pid: u32) -> Option<Self> {
-        read(pid, |process| Self { pid, started: process.start_time() })
+        read(pid, |process| Self { pid, started: process.start_time(), namespace: namespace::current() })
     }
 
     pub fn runs(self, program: &str) -> bool {
         read(self.pid, |process| process.name() == program).unwrap_or(false)
+    }
+
+    /// Like [`Self::is_alive`], but true for a process that we cannot see from here.
+    pub fn may_be_alive(self) -> bool {
+        match self.namespace.filter(|theirs| Some(*theirs) != namespace::current()) {
+            Some(theirs) => !namespace::sees_every_process() || namespace::is_inhabited(theirs),
+            None => self.is_alive(),
+        }
     }
 
     pub fn is_alive(self) -> bool {
@@ -32,6 +44,14 @@ impl Identity {
             let _ = rustix::process::kill_process(pid, signal);
         }
     }
+}
+
+/// Whether we see the processes that one in `namespace` saw at `time`.
+pub fn sees_as_much_as(namespace: Option<u64>, time: u64) -> bool {
+    // A namespace's number is used again, so ours must also have existed by then.
+    let is_old_enough = || Identity::of(1).is_some_and(|init| init.started <= time);
+    let is_same = namespace.is_none_or(|theirs| Some(theirs) == namespace::current());
+    namespace::sees_every_process() || (is_same && is_old_enough())
 }
 
 /// Something about one living process.

@@ -19,6 +19,45 @@ fn is_secret_name(name: &str) -> bool {
     pattern!(r"(?i)secret|token|passw|key|credential|salt|dsn|(^|_)(pw|pass|auth)(_|$)|_pwd$").is_match(name)
 }
 
+/// Like [`secrets`], and every value of `env_files` is hidden, since no key shows that it is harmless.
+pub fn output(text: &str, env_files: &[(String, String)], variables: &[(String, String)]) -> String {
+    let mut text = text.to_owned();
+    let lines = env_files.iter().flat_map(|(_, value)| value.lines()).map(str::trim);
+    let mut values: Vec<&str> =
+        lines.filter(|it| it.len() >= SHORTEST_SECRET && !is_common_word(it)).collect();
+    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    for value in values {
+        text = hide(&text, value);
+    }
+    for (key, value) in env_files.iter().filter(|(_, value)| (1..SHORTEST_SECRET).contains(&value.len())) {
+        text = text.replace(&format!("{key}={value}"), &format!("{key}=***"));
+    }
+    secrets(&text, &[env_files, variables].concat())
+}
+
+fn is_common_word(value: &str) -> bool {
+    let words = ["true", "false", "null", "localhost", "127.0.0.1", "development", "test", "production"];
+    words.iter().any(|word| value.eq_ignore_ascii_case(word))
+}
+
+/// A short value is hidden only as a whole word, since it may be a part of any other.
+fn hide(text: &str, value: &str) -> String {
+    if value.len() >= 2 * SHORTEST_SECRET {
+        return text.replace(value, "***");
+    }
+    let (mut shown, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(value) {
+        let end = start + value.len();
+        if !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric)
+        {
+            shown += &text[done..start];
+            shown += "***";
+            done = end;
+        }
+    }
+    shown + &text[done..]
+}
+
 /// Hides what is secret among `variables` and the inherited ones, wherever it occurs in `text`.
 pub fn secrets(text: &str, variables: &[(String, String)]) -> String {
     let inherited = super::shell::inherited();
@@ -48,6 +87,21 @@ pub fn secrets(text: &str, variables: &[(String, String)]) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn hides_any_value_of_an_env_file() {
+        let file =
+            [("HOOK", "https://h.invalid/T0/x"), ("PIN", "4938"), ("CVV", "77"), ("MODE", "development")];
+        let file = file.map(|(key, value)| (key.to_owned(), value.to_owned()));
+        for (text, shown) in [
+            ("POST https://h.invalid/T0/x?a failed", "POST ***?a failed"),
+            ("pin 4938, line 149380", "pin ***, line 149380"),
+            ("CVV=77 in 77 ms", "CVV=*** in 77 ms"),
+            ("in development", "in development"),
+        ] {
+            assert_eq!(super::output(text, &file, &[]), shown);
+        }
+    }
+
     #[test]
     fn hides_passwords_in_urls_and_alone() {
         let variables = [

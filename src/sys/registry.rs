@@ -11,8 +11,9 @@ use std::path::PathBuf;
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
 pub struct Claimant {
     pub id: String,
-    /// A path that exists for as long as the owner does.
-    pub witness: PathBuf,
+    /// Its repository's state folder, when the claim was made.
+    #[serde(rename = "witness")]
+    pub state: PathBuf,
 }
 
 pub struct Slot(PathBuf);
@@ -26,7 +27,12 @@ impl Slot {
         self.0.exists()
     }
 
-    fn owner(&self) -> Option<Claimant> {
+    pub fn all() -> Result<Vec<Self>> {
+        let kinds = store::list_folders(&store::user_state_dir()?.join("registry"));
+        Ok(kinds.iter().flat_map(|kind| store::list(kind)).map(Self).collect())
+    }
+
+    pub fn owner(&self) -> Option<Claimant> {
         store::load(&self.0).ok().flatten()
     }
 
@@ -44,27 +50,10 @@ impl Slot {
         }
     }
 
-    /// Records the owner's present witness, after its repository has moved.
-    pub fn renew(&self, owner: &Claimant) -> Result<()> {
-        if self.is_held_by(owner) {
-            store::save(&self.0, owner)?;
-        }
-        Ok(())
-    }
-
     pub fn release(&self, owner: &Claimant) -> Result<()> {
         if self.is_held_by(owner) {
             super::tree::remove(&self.0)?;
         }
         Ok(())
-    }
-
-    /// Frees the claim of a deleted repository. A moved one looks the same until it is next used,
-    /// so this is for when nothing else is free.
-    pub fn release_if_abandoned(&self) -> Result<()> {
-        match self.owner() {
-            Some(owner) if !owner.witness.exists() => self.release(&owner),
-            _ => Ok(()),
-        }
     }
 }

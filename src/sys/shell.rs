@@ -29,6 +29,9 @@ pub struct Variables {
     pub unset: BTreeSet<String>,
     /// Folders that go before the inherited `PATH`.
     pub path: Vec<String>,
+    /// A file that gets a line for each [`Job`] started with these: its session's id, and the time.
+    #[serde(skip)]
+    pub session_log: Option<PathBuf>,
 }
 
 impl Variables {
@@ -60,9 +63,18 @@ impl Variables {
     pub fn exports(&self) -> String {
         let unset = self.unset.iter().map(|name| format!("unset {name}\n"));
         let set = self.values().into_iter();
-        let set = set.map(|(name, value)| format!("export {name}={}\n", shell_words::quote(&value)));
+        let set = set.map(|(name, value)| format!("export {name}={}\n", quote(&value)));
         unset.chain(set).collect()
     }
+}
+
+/// Always in single quotes, since shells differ on what is special in a bare word: `{a,b}`, `=ls`, `~`.
+pub fn quote(text: &str) -> String {
+    // `'a'"'"'b'`, unlike `'a'\''b'`, never puts two single quotes together, which zsh's RC_QUOTES reads as one.
+    let parts =
+        text.split('\'').map(|part| if part.is_empty() { String::new() } else { format!("'{part}'") });
+    let quoted = parts.collect::<Vec<_>>().join("\"'\"");
+    if quoted.is_empty() { "\"\"".to_owned() } else { quoted }
 }
 
 pub fn is_variable_name(name: &str) -> bool {
@@ -110,6 +122,7 @@ impl Job {
         redirect: impl FnOnce(Expression) -> Expression,
     ) -> Result<Self> {
         let (reader, writer) = std::io::pipe()?;
+        let session_log = variables.session_log.clone();
         let variables = variables.clone().with("GIT_TERMINAL_PROMPT", 0).with("PWD", dir.display());
         let command = duct::cmd("/bin/sh", ["-c", LIFELINE, "sh"].iter().chain(words))
             .dir(dir)
@@ -121,6 +134,10 @@ impl Job {
             });
         let handle = redirect(command).start();
         let handle = handle.with_context(|| format!("cannot run a command in {}", dir.display()))?;
+        if let (Some(log), [leader]) = (session_log, handle.pids().as_slice()) {
+            // On a full disk, the environment still tells which processes are ours.
+            let _ = super::store::append(&log, &format!("{leader} {}", super::now()));
+        }
         Ok(Self { handle, lifeline: Some(writer) })
     }
 

@@ -8,15 +8,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::{DirBuilder, Permissions};
 use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-/// The format of records, registry claims and trash entries.
+/// The format of every file but a berth's record, which has a version of its own.
 const FORMAT_VERSION: u32 = 1;
 /// The most that is read of hook input, an env file or a settings file.
 pub const SIZE_LIMIT: u64 = 4 << 20;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
@@ -57,18 +57,33 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// One of our own JSON files, or `None` if it is absent.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    load_up_to(path, FORMAT_VERSION, |_, bytes| serde_json::from_slice(bytes))
+}
+
+/// Like [`load`], for a format whose version is now `current`. `parse` is given the file's version.
+pub fn load_up_to<T>(
+    path: &Path,
+    current: u32,
+    parse: impl FnOnce(u32, &[u8]) -> serde_json::Result<T>,
+) -> Result<Option<T>> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
     let bytes = match fs_err::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
         bytes => bytes?,
     };
     let damaged =
         |error| problem(format!("{} is damaged: {error}", path.display()), "repair or delete that file");
-    let header: Versioned<()> = serde_json::from_slice(&bytes).map_err(damaged)?;
-    if header.version > FORMAT_VERSION {
+    let Header { version } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if version > current {
         let cause = format!("{} was written by a newer version of treeberth", path.display());
         return Err(problem(cause, "upgrade with `cargo install --locked treeberth`"));
     }
-    Ok(Some(serde_json::from_slice::<Versioned<T>>(&bytes).map_err(damaged)?.data))
+    parse(version, &bytes).map(Some).map_err(damaged)
 }
 
 pub fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
@@ -76,8 +91,12 @@ pub fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 pub fn save(path: &Path, data: &impl Serialize) -> Result<()> {
+    save_version(path, FORMAT_VERSION, data)
+}
+
+pub fn save_version(path: &Path, version: u32, data: &impl Serialize) -> Result<()> {
     make_private_dir(parent(path)?)?;
-    replace(path, &encode(data)?, 0o600)
+    replace(path, &serde_json::to_vec_pretty(&Versioned { version, data })?, 0o600)
 }
 
 /// Replaces `path` in one step. A link there is replaced, not written through.
@@ -108,6 +127,14 @@ pub fn append(path: &Path, line: &str) -> Result<()> {
     Ok(open_append(path)?.write_all(format!("{line}\n").as_bytes())?)
 }
 
+/// Appends to a log. One that has passed `limit` bytes first replaces its older part, `NAME.log.1`.
+pub fn append_bounded(log: &Path, line: &str, limit: u64) -> Result<()> {
+    if log.metadata().is_ok_and(|it| it.len() > limit) {
+        let _ = std::fs::rename(log, log.with_extension("log.1"));
+    }
+    append(log, line)
+}
+
 /// Sets the modification time of an existing file to now.
 pub fn touch(path: &Path) -> Result<()> {
     Ok(std::fs::File::open(path)?.set_modified(std::time::SystemTime::now())?)
@@ -129,6 +156,19 @@ pub fn list(dir: &Path) -> Vec<PathBuf> {
     paths.retain(|path| !is_temporary(path));
     paths.sort();
     paths
+}
+
+/// The folders in one of our own folders. Files there, such as `.DS_Store`, are strays.
+pub fn list_folders(dir: &Path) -> Vec<PathBuf> {
+    list(dir).into_iter().filter(|path| path.is_dir() && !file_name(path).starts_with('.')).collect()
+}
+
+/// Tells a folder from another that later takes its place.
+pub fn folder_stamp(folder: &Path) -> Option<String> {
+    let metadata = folder.symlink_metadata().ok().filter(|it| it.is_dir())?;
+    // Inode numbers are used again at once, so one without a birth time proves nothing.
+    let born = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(format!("{} {born:?}", metadata.ino()))
 }
 
 pub fn file_name(path: &Path) -> &str {

@@ -41,6 +41,12 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// Unlike `!exists(path)`, false if we are not allowed to look, or the disk fails.
+pub fn is_absent(path: &Path) -> bool {
+    let error = path.symlink_metadata().err();
+    error.is_some_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+}
+
 /// Unlike `Path::is_dir`, false for a link to one.
 pub fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
@@ -56,7 +62,7 @@ pub fn walk(path: &Path, visit: &(impl Fn(&Path, &Metadata) -> Result<bool> + Sy
     let children = fs_err::read_dir(path)?.map(|entry| Ok(entry?.path()));
     children.collect::<Result<Vec<PathBuf>>>()?.par_iter().try_for_each(|child| {
         // A running program may delete what we have just listed.
-        walk(child, visit).or_else(|error| if exists(child) || !exists(path) { Err(error) } else { Ok(()) })
+        walk(child, visit).or_else(|error| if is_absent(child) && exists(path) { Ok(()) } else { Err(error) })
     })
 }
 

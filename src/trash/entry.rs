@@ -1,7 +1,8 @@
-//! Removed worktrees. Removal only renames one here. Later it is sifted: one that holds work stays
-//! for 14 days, less what can be made again, and any other goes at once.
+//! Removed worktrees. Removal only renames one here. Later it is sifted: what can be made again
+//! goes at once, and anything else stays for 14 days.
 
 use super::work::Findings;
+use super::{edits, work};
 use crate::berth::record::{Made, Trust};
 use crate::config::Vcs;
 use crate::git::gitdir::GitDir;
@@ -30,7 +31,8 @@ pub struct TrashEntry {
     pub trust: Trust,
     pub made: Made,
     /// The name of its folder under git's `worktrees`, which a restore gives it again.
-    pub admin: Option<String>,
+    #[serde(rename = "admin")]
+    pub git_dir: Option<String>,
     pub vcs: Option<Vcs>,
     /// The berth's own branch, and where that stood.
     pub branch: Option<(String, String)>,
@@ -67,7 +69,8 @@ impl TrashEntry {
 
     /// Every entry, the newest first, or why it cannot be read.
     pub fn all(project: &Project) -> Vec<Result<Self>> {
-        let folders = store::list(&root(project)).into_iter().filter(|folder| folder.extension().is_none());
+        let folders =
+            store::list_folders(&root(project)).into_iter().filter(|folder| folder.extension().is_none());
         let mut entries: Vec<_> = folders
             .filter_map(|folder| {
                 Some((folder.metadata().ok()?.modified().ok()?, Self::read(&folder).transpose()?))
@@ -95,25 +98,31 @@ impl TrashEntry {
         project.lock(&format!("trash-{}", self.id), "the check of a removed worktree")
     }
 
-    /// Git's folder for it, fit for use where it now is.
-    pub fn open_admin(&self, project: &Project) -> Result<Option<GitDir>> {
-        let admin = GitDir(self.folder(project).join("admin"));
-        if !admin.0.is_dir() {
+    /// Its git directory, made usable inside the trash.
+    pub fn open_git_dir(&self, project: &Project) -> Result<Option<GitDir>> {
+        let git_dir = GitDir(self.folder(project).join("admin"));
+        if !git_dir.0.is_dir() {
             return Ok(None);
         }
-        admin.attach(project.common()?)?;
-        // Left by a git that was killed. None is at work on it here.
-        tree::remove(&admin.0.join("index.lock"))?;
+        git_dir.attach(project.common()?)?;
+        // The git that took this lock knew the folder by its old path, so it cannot finish here.
+        tree::remove(&git_dir.0.join("index.lock"))?;
         // Its branch may have gone, or moved on.
-        self.head.iter().try_for_each(|head| admin.detach(head))?;
-        Ok(Some(admin))
+        self.head.iter().try_for_each(|head| git_dir.detach(head))?;
+        Ok(Some(git_dir))
+    }
+
+    /// For a worktree whose HEAD cannot be read.
+    pub(super) fn assume_on_own_branch(&mut self) {
+        self.on_branch = self.branch.as_ref().map(|(name, _)| name.clone());
+        self.head = self.branch.as_ref().map(|(_, tip)| tip.clone());
     }
 
     /// If git cannot do it, what the entry holds is unknown, and so it stays.
-    pub(super) fn pin(&mut self, project: &Project, admin: Option<&GitDir>) {
+    pub(super) fn pin(&mut self, project: &Project, git_dir: Option<&GitDir>) {
         self.pinned = true;
         let tip = self.branch.as_ref().map(|(_, tip)| tip.as_str());
-        if admin.is_none_or(|admin| pin::create(admin, &self.id, tip).is_err()) {
+        if git_dir.is_none_or(|git_dir| pin::create(git_dir, &self.id, tip).is_err()) {
             let known: Vec<&str> = self.head.as_deref().into_iter().chain(tip).collect();
             let _ = pin::create_for_commits(&project.git(), &self.id, &known);
             self.findings = Some(Findings::unknown());
@@ -137,31 +146,32 @@ impl TrashEntry {
     /// If there is any, notes it and throws out what can be made again.
     fn look_for_work(&mut self, project: &Project) -> Result<()> {
         let folder = self.folder(project);
-        let (files, admin) = (folder.join("tree"), self.open_admin(project).ok().flatten());
-        let findings = self.findings.take().unwrap_or_else(|| match &admin {
+        let (files, git_dir) = (folder.join("tree"), self.open_git_dir(project).ok().flatten());
+        let findings = self.findings.take().unwrap_or_else(|| match &git_dir {
             _ if files.join(".git").is_dir() => Findings::unknown(),
-            Some(admin) if files.is_dir() => match relink_submodules(admin, &files) {
-                Ok(()) => self.made.in_git(admin, &files),
+            Some(git_dir) if files.is_dir() => match relink_submodules(git_dir, &files) {
+                Ok(()) => work::in_git(&self.made, git_dir, &files),
                 Err(_) => Findings::unknown(),
             },
-            Some(admin) => self.made.sort(&files, status::without_files(admin)),
-            None => Findings::unknown(),
+            Some(git_dir) if tree::is_absent(&files) => {
+                work::sort(&self.made, &files, status::without_files(git_dir))
+            }
+            _ => Findings::unknown(),
         });
         let commits = if self.pinned { pin::own_commits(&project.git(), &self.id).unwrap_or(1) } else { 0 };
         self.work = findings
             .work
+            .clone()
             .or_else(|| (commits > 0).then(|| format!("{} on no branch", count(commits, "commit"))));
         if self.work.is_none() {
             return Ok(());
         }
-        if !self.pinned && admin.is_some() {
-            self.pin(project, admin.as_ref());
+        if !self.pinned && git_dir.is_some() {
+            self.pin(project, git_dir.as_ref());
         }
         // A git that was interrupted has told us nothing.
         interrupt::check()?;
-        for path in findings.disposable.iter().filter(|path| tree::stays_inside(&files, path)) {
-            project.discard(&files.join(path))?;
-        }
+        edits::thin(project, &files, &findings)?;
         store::save(&folder.join(ENTRY), self)
     }
 
@@ -178,15 +188,15 @@ impl TrashEntry {
 }
 
 /// Git reaches submodules by links, which the move has broken.
-fn relink_submodules(admin: &GitDir, files: &Path) -> Result<()> {
+fn relink_submodules(git_dir: &GitDir, files: &Path) -> Result<()> {
     if !files.join(".gitmodules").exists() || !files.join(".git").symlink_metadata()?.is_file() {
         return Ok(());
     }
-    admin.link(&admin.0, files, files)?;
-    submodule::relink(admin, files)
+    git_dir.link(&git_dir.0, files, files)?;
+    submodule::relink(git_dir, files)
 }
 
-/// The folder goes last, since it is what tells that there is a pin.
+/// The folder goes after the ref, so that a later pass finds a ref that a kill left behind.
 fn unpin(project: &Project, spent: &Path) -> Result<()> {
     pin::delete(&project.git(), store::file_name(&spent.with_extension("")))?;
     project.discard(spent)

@@ -1,5 +1,6 @@
 //! Removed worktrees, and what in them is work.
 
+pub mod edits;
 pub mod entry;
 pub mod take;
 pub mod work;

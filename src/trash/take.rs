@@ -1,42 +1,42 @@
 //! Moves a berth's checkout into the trash. A kill at any point leaves what a second run can finish.
 
 use super::entry::{ENTRY, PARTIAL, TrashEntry, root};
+use super::work::{self, Findings};
+use crate::berth::Berth;
 use crate::berth::record::State;
-use crate::berth::{Berth, record};
 use crate::git::gitdir::GitDir;
 use crate::git::heads;
-use crate::ops::restore;
 use crate::sys::{fault, interrupt, now, progress, store, tree};
 use crate::vcs::checkout::Checkout;
 use crate::vcs::submodule;
 use anyhow::Result;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
-/// How long after it last wrote its record a create is taken to have gone on writing files.
-const UNRECORDED_WRITING: Duration = Duration::from_secs(5);
+/// Deletes the checkout of a create that failed, which nobody has been given.
+pub fn delete(berth: &Berth) -> Result<()> {
+    let git_dir = berth.git_dir();
+    if berth.is_present() {
+        unregister(berth);
+        berth.project.discard(&berth.record.path)?;
+    }
+    remove_unclaimed_folder(berth);
+    git_dir.map_or(Ok(()), |git_dir| berth.project.discard(&git_dir.0))
+}
 
-/// Takes the berth's checkout away: to the trash, or with `keep` false, straight to the garbage.
-pub fn take(berth: &Berth, keep: bool) -> Result<()> {
-    let (project, record) = (&berth.project, &berth.record);
-    restore::finish_cut_short(berth)?;
-    if keep && record.state == State::Creating {
-        list_if_cut_short(berth)?;
+pub fn take(berth: &Berth) -> Result<()> {
+    let Berth { project, record, .. } = berth;
+    if record.state == State::Creating {
+        finish_restore(berth)?;
+        finish_checkout(berth)?;
     }
     let folder = root(project).join(&record.id).with_extension(PARTIAL);
-    let (admin, is_present) = (berth.admin(), berth.is_present());
-    if !keep {
-        if is_present {
-            unregister(berth);
-            project.discard(&record.path)?;
-        }
-        remove_unclaimed_folder(berth);
-        return admin.map_or(Ok(()), |admin| project.discard(&admin.0));
-    }
+    let git_dir = berth.git_dir();
+    let is_present = berth.is_present();
     let earlier = store::load::<TrashEntry>(&folder.join(ENTRY))?;
     let is_in_trash = root(project).join(&record.id).exists();
-    let has_something = is_present || admin.is_some() || record.discard && branch_of(berth).is_some();
+    let has_something = is_present || git_dir.is_some() || (record.discard && branch_of(berth).is_some());
     let entry = match earlier {
         Some(entry) if !is_present => entry,
         // Its files may have been edited since they were checked.
@@ -45,39 +45,55 @@ pub fn take(berth: &Berth, keep: bool) -> Result<()> {
             store::save(&folder.join(ENTRY), &entry).map(|()| entry)?
         }
         // While git can be used in it, work may have gone on there since an earlier try.
-        _ if has_something && !is_in_trash => describe(berth, admin.as_ref(), &folder)?,
+        _ if has_something && !is_in_trash => describe(berth, git_dir.as_ref(), &folder)?,
         _ => {
             remove_unclaimed_folder(berth);
             return project.discard(&folder);
         }
     };
-    // Git's folder goes first: without the files, `git worktree prune` would delete it, index and all.
-    if let Some(admin) = &admin {
-        fs_err::rename(&admin.0, folder.join("admin"))?;
+    // The git directory goes first: without the files, `git worktree prune` would delete it, index and all.
+    if let Some(git_dir) = &git_dir {
+        fs_err::rename(&git_dir.0, folder.join("admin"))?;
     }
     fault::point("trash:admin");
     move_files(berth, &entry, &folder).inspect_err(|_| {
-        if let Some(admin) = admin.filter(|_| berth.is_present()) {
-            let _ = std::fs::rename(folder.join("admin"), admin.0);
+        if let Some(git_dir) = git_dir.filter(|_| berth.is_present()) {
+            let _ = std::fs::rename(folder.join("admin"), git_dir.0);
         }
     })?;
     fault::point("trash:files");
     Ok(fs_err::rename(&folder, entry.folder(project))?)
 }
 
-/// A create places the files first, then git's folder for them. Only together can they be checked.
-fn list_if_cut_short(berth: &Berth) -> Result<()> {
-    let staged = Checkout(berth.staging().join("checkout")).admin();
-    match berth.admin_place() {
+/// After a restore was killed with the files in place, moves their git directory out of the trash
+/// too, so that the work is whole in one place.
+fn finish_restore(berth: &Berth) -> Result<()> {
+    let Berth { project, record, .. } = berth;
+    let (Some(id), true) = (&record.restored_from, berth.is_present()) else { return Ok(()) };
+    let Some(entry) = TrashEntry::with_id(project, id)? else { return Ok(()) };
+    let _lock = entry.lock(project)?;
+    let git_dir = GitDir(entry.folder(project).join("admin"));
+    if let Some(place) = berth.git_dir_place()
+        && git_dir.0.exists()
+    {
+        git_dir.publish(&place.0, project.common()?)?;
+    }
+    entry.delete(project)
+}
+
+/// A create places the files first, then their git directory. `git status` needs both.
+fn finish_checkout(berth: &Berth) -> Result<()> {
+    let staged = Checkout(berth.staging().join("checkout")).git_dir();
+    match berth.git_dir_place() {
         Some(place) if staged.mark().is_some() && !place.0.exists() && berth.is_present() => {
             staged.publish(&place.0, berth.project.common()?).map(drop)
         }
-        // Its way to the shared folder is written last, and may be half written.
-        _ => berth.admin().map_or(Ok(()), |admin| admin.attach(berth.project.common()?)),
+        // Its `commondir` file is written last, and may be half written.
+        _ => berth.git_dir().map_or(Ok(()), |git_dir| git_dir.attach(berth.project.common()?)),
     }
 }
 
-/// Another system's folder is made before it can be noted as ours. Only an empty one goes.
+/// Without git, a kill can come between making the folder and recording its stamp. It is still empty then.
 fn remove_unclaimed_folder(berth: &Berth) {
     if berth.record.folder_stamp.is_none() && !berth.project.is_git() {
         let _ = std::fs::remove_dir(&berth.record.path);
@@ -91,7 +107,8 @@ fn unregister(berth: &Berth) {
 }
 
 fn move_files(berth: &Berth, entry: &TrashEntry, folder: &Path) -> Result<()> {
-    let (files, in_transit) = (folder.join("tree"), berth.in_transit("out"));
+    let files = folder.join("tree");
+    let in_transit = berth.in_transit("out");
     if berth.is_present() {
         unregister(berth);
         if fs_err::rename(&berth.record.path, &files).is_err() {
@@ -102,10 +119,13 @@ fn move_files(berth: &Berth, entry: &TrashEntry, folder: &Path) -> Result<()> {
     }
     if in_transit.exists() && !files.exists() {
         let copy = folder.join("copy");
-        let disposable = entry.findings.iter().flat_map(|findings| &findings.disposable);
-        let left_out: Vec<_> = disposable.map(|path| in_transit.join(path)).collect();
+        let Findings { disposable, edits, .. } = entry.findings.clone().unwrap_or_default();
+        let is_wanted = |path: &Path| {
+            !disposable.iter().any(|folder| path.starts_with(folder))
+                || edits.iter().any(|edit| edit.starts_with(path) || path.starts_with(edit))
+        };
         tree::remove(&copy)?;
-        tree::copy_where(&in_transit, &copy, |path, _| Ok(!left_out.iter().any(|it| it == path)))?;
+        tree::copy_where(&in_transit, &copy, |path, _| Ok(is_wanted(path.strip_prefix(&in_transit)?)))?;
         fs_err::rename(copy, files)?;
     }
     tree::remove(&in_transit)
@@ -118,8 +138,8 @@ fn branch_of(berth: &Berth) -> Option<(String, String)> {
 }
 
 /// Writes the entry, having saved from `git gc` whatever only this worktree refers to.
-fn describe(berth: &Berth, admin: Option<&GitDir>, folder: &Path) -> Result<TrashEntry> {
-    let (project, record) = (&berth.project, &berth.record);
+fn describe(berth: &Berth, git_dir: Option<&GitDir>, folder: &Path) -> Result<TrashEntry> {
+    let Berth { project, record, .. } = berth;
     let mut entry = TrashEntry {
         id: record.id.clone(),
         name: record.name.clone(),
@@ -128,23 +148,24 @@ fn describe(berth: &Berth, admin: Option<&GitDir>, folder: &Path) -> Result<Tras
         main: project.main.clone(),
         trust: record.trust,
         made: record.made.clone(),
-        admin: berth.admin_place().map(|place| store::file_name(&place.0).to_owned()),
+        git_dir: berth.git_dir_place().map(|place| store::file_name(&place.0).to_owned()),
         vcs: record.vcs().cloned(),
         ..TrashEntry::default()
     };
     let is_unfinished = record.state == State::Creating && record.restored_from.is_none();
     if is_unfinished {
+        // A create that was killed could not list what it made. That is known up to its last save.
         let saved = fs_err::metadata(&berth.file)?.modified()?.duration_since(UNIX_EPOCH)?;
-        entry.made.ignored_until = Some((saved + UNRECORDED_WRITING).as_nanos() as u64);
+        entry.made.ignored_until = Some(saved.as_nanos() as u64);
     }
     if berth.is_present() && must_be_checked_in_place(berth) {
-        entry.findings = Some(berth.findings_against(&entry.made));
+        entry.findings = Some(work::to_keep(berth, &entry.made));
     }
-    match admin {
-        Some(admin) => describe_checkout(berth, admin, &mut entry),
+    match git_dir {
+        Some(git_dir) => describe_checkout(berth, git_dir, &mut entry),
         None if project.is_git() => {
             entry.branch = branch_of(berth);
-            (entry.on_branch, entry.head) = entry.branch.clone().unzip();
+            entry.assume_on_own_branch();
             entry.pin(project, None);
         }
         None => {}
@@ -156,29 +177,31 @@ fn describe(berth: &Berth, admin: Option<&GitDir>, folder: &Path) -> Result<Tras
     Ok(entry)
 }
 
-/// Other systems know a checkout by its place, and a copy should leave out what it can.
+/// Other version control cannot report on a moved checkout. A copy to another disk leaves out what it can.
 fn must_be_checked_in_place(berth: &Berth) -> bool {
-    let (path, device) = (&berth.record.path, |path: &Path| path.metadata().ok().map(|it| it.dev()));
-    berth.record.vcs().is_some() || device(path) != device(&berth.project.state)
+    let device = |path: &Path| path.metadata().ok().map(|it| it.dev());
+    berth.record.vcs().is_some() || device(&berth.record.path) != device(&berth.project.state)
 }
 
-fn describe_checkout(berth: &Berth, admin: &GitDir, entry: &mut TrashEntry) {
-    let (project, record) = (&berth.project, &berth.record);
+fn describe_checkout(berth: &Berth, git_dir: &GitDir, entry: &mut TrashEntry) {
+    let Berth { project, record, .. } = berth;
     let names = ["HEAD".to_owned(), heads(berth.branch().unwrap_or_default())];
-    (entry.head, entry.branch) = match admin.git().resolve(&names).as_deref() {
-        Ok([head, tip]) => (head.clone(), berth.branch().map(str::to_owned).zip(tip.clone())),
-        _ => (None, branch_of(berth)),
-    };
-    entry.on_branch = admin.branch();
+    if let Ok([head, tip]) = git_dir.git().resolve(&names).as_deref() {
+        entry.head = head.clone();
+        entry.branch = berth.branch().map(str::to_owned).zip(tip.clone());
+    } else {
+        entry.branch = branch_of(berth);
+    }
+    entry.on_branch = git_dir.branch();
     if entry.head.is_none() {
-        (entry.on_branch, entry.head) = entry.branch.clone().unzip();
+        entry.assume_on_own_branch();
     }
     let is_untouched = record.index_stamp.is_some()
-        && record::index_stamp(admin) == record.index_stamp
+        && git_dir.index_stamp() == record.index_stamp
         && entry.on_branch.as_deref() == berth.branch()
-        && ["logs", "refs"].iter().all(|it| !admin.0.join(it).exists());
+        && ["logs", "refs"].iter().all(|it| !git_dir.0.join(it).exists());
     if !is_untouched || record.discard {
-        entry.pin(project, Some(admin));
+        entry.pin(project, Some(git_dir));
     }
     if berth.is_present() {
         submodule::hand_over(&record.path, &project.main).unwrap_or_else(progress::say);

@@ -1,201 +1,221 @@
-//! Tells people's work from what treeberth, the steps and builds can make again.
-//! Whatever cannot be told is work.
+//! What a worktree holds, asked in two ways.
+//!
+//! The trash keeps every file that is not shown to be made again by treeberth, a step or a tool.
+//! `gc` is stopped by less: only by such files if git does not ignore them.
 
 use crate::berth::Berth;
 use crate::berth::record::Made;
-use crate::config::Config;
 use crate::database::sqlite;
 use crate::git::gitdir::GitDir;
-use crate::steps::resolved;
-use crate::sys::tree::Visit;
 use crate::sys::{count, hash, ignores, store, tree};
-use crate::vcs::status;
-use crate::vcs::status::Change;
+use crate::vcs::status::{self, Change};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-const BUILD_ENDINGS: [&str; 8] = [
-    ".tsbuildinfo",
-    ".pyc",
-    "next-env.d.ts",
-    ".eslintcache",
-    ".coverage",
-    ".egg-info",
-    "tmp/local_secret.txt",
-    "tmp/development_secret.txt",
-];
+/// How a tool declares a folder its cache, by the Cache Directory Tagging Specification.
+const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
 
 #[derive(Serialize, Deserialize, Default, Clone)]
 pub struct Findings {
-    /// What there is to lose, in a few words. `None` if nothing.
+    /// What the trash has to keep, in a few words. `None` if nothing.
     pub work: Option<String>,
-    /// Folders that hold none of it.
+    /// Folders that a step or a tool makes again.
     pub disposable: Vec<PathBuf>,
+    /// What was changed or added inside those, and has to be kept apart.
+    #[serde(default)]
+    pub edits: Vec<PathBuf>,
 }
 
 impl Findings {
     pub fn unknown() -> Self {
-        Self { work: Some("files that could not be checked".to_owned()), disposable: Vec::new() }
+        Self { work: Some("files that could not be checked".to_owned()), ..Self::default() }
     }
+}
+
+/// Sorts the files of one worktree.
+struct Sorter<'a> {
+    made: &'a Made,
+    root: &'a Path,
+    findings: Findings,
 }
 
 fn changed_at(metadata: &Metadata) -> u64 {
     (metadata.ctime() * 1_000_000_000 + metadata.ctime_nsec()) as u64
 }
 
-/// Records what the steps made. In a worktree that was in use, a file that they changed may have been someone's.
-pub fn note_made(berth: &mut Berth, config: &Config, paths: &[PathBuf], pristine: bool) -> Result<()> {
-    let (worktree, made) = (&berth.record.path, &mut berth.record.made);
-    let time = std::time::SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64;
-    for path in paths {
-        let Ok(metadata) = worktree.join(path).symlink_metadata() else { continue };
-        if metadata.is_dir() {
-            // A later time would make ours whatever someone has put there since the first.
-            let noted = made.folders.entry(path.clone()).or_insert(time);
-            *noted = if pristine { time } else { *noted };
-        } else if sqlite::is_database(&worktree.join(path)) && pristine {
-            made.sqlite.insert(path.clone());
-        } else if pristine
-            && (metadata.is_file() || metadata.is_symlink())
-            && !path.iter().any(ignores::is_dependency_folder)
-        {
-            made.files.insert(path.clone(), hash::file(&worktree.join(path))?);
-        }
-    }
-    // Only declared outputs are hidden from git: any other file may be meant for a commit.
-    let mut outputs = Vec::new();
-    let mut ignores = berth.project.ignores(worktree);
-    let visible: Vec<&PathBuf> =
-        paths.iter().filter(|path| !ignores.covers(path, worktree.join(path).is_dir())).collect();
-    for step in config.setup.iter().filter(|_| !visible.is_empty() && pristine) {
-        let declared = resolved::globs(&step.dir, &step.outputs)?;
-        outputs.extend(
-            visible
-                .iter()
-                .filter(|path| declared.is_match(path) || path.iter().any(ignores::is_dependency_folder))
-                .map(|path| path.as_path()),
-        );
-    }
-    berth.project.exclude(worktree, outputs)
+fn is_tool_cache(folder: &Path) -> bool {
+    let has_tag = || {
+        store::read_optional(&folder.join("CACHEDIR.TAG"))
+            .is_ok_and(|tag| tag.is_some_and(|it| it.starts_with(CACHE_TAG)))
+    };
+    // Next.js writes no tag, but empties its folder at each start, and fills it with hundreds of megabytes.
+    let is_nexts =
+        || folder.ends_with(".next") && ["trace", "dev/trace"].iter().any(|it| folder.join(it).is_file());
+    has_tag() || is_nexts()
 }
 
-/// For a folder that the project ignores by name. One that is a repository, as for a site's pages, is not.
-fn is_build_folder(path: &Path) -> bool {
-    path.file_name().is_some_and(ignores::is_generated_folder)
-        && path.is_dir()
-        && !tree::exists(&path.join(".git"))
+/// A file that holds nothing of its own, whenever it was written.
+fn is_derived(path: &Path, metadata: &Metadata) -> bool {
+    let is_bytecode = path.extension().is_some_and(|it| it == "pyc")
+        && path.parent().is_some_and(|it| it.ends_with("__pycache__"));
+    let is_idle_journal = sqlite::owner_of_journal(path).is_some_and(sqlite::is_database)
+        && (metadata.len() == 0 || path.to_string_lossy().ends_with("-shm"));
+    let has_no_contents = !metadata.is_file() && !metadata.is_symlink();
+    path.ends_with(".DS_Store") || is_bytecode || is_idle_journal || has_no_contents
 }
 
-/// Rails fills these afresh on each test run, one for each parallel worker.
-fn is_test_database(path: &Path) -> bool {
-    crate::pattern!(r"(^|/)(db|storage)/test\.sqlite3([-_]\d+)?$").is_match(&path.to_string_lossy())
+/// The entries of a folder. `None` if it has to be kept whole: it is a repository, or cannot be read.
+fn children(folder: &Path) -> Option<Vec<std::ffi::OsString>> {
+    let names = std::fs::read_dir(folder).ok()?.map(|entry| entry.map(|it| it.file_name()));
+    names
+        .collect::<Result<Vec<_>, _>>()
+        .ok()
+        .filter(|names| !names.iter().any(|it| ignores::is_vcs_folder(it)))
 }
 
-impl Made {
-    /// Whether `path` is known, by its name or its place, to be nobody's work.
-    fn is_disposable(&self, path: &Path, change: Change) -> bool {
-        let (name, text) = (path.file_name().unwrap_or_default(), path.to_string_lossy());
-        let database = sqlite::owner_of_journal(path).unwrap_or(path);
-        let is_built = ignores::is_dependency_folder(name)
-            || ignores::is_noise(path)
-            || is_test_database(database)
-            || BUILD_ENDINGS.iter().any(|it| text.ends_with(it));
-        change == Change::Ignored && is_built || change != Change::Edited && self.sqlite.contains(database)
-    }
-
-    fn is_unchanged(&self, root: &Path, path: &Path, change: Change, metadata: &Metadata) -> bool {
-        let unlisted =
-            self.ignored_until.as_ref().filter(|_| change == Change::Ignored || store::is_temporary(path));
-        let made_at = path.ancestors().find_map(|folder| self.folders.get(folder)).or(unlisted);
-        self.links.iter().any(|link| link == path) && metadata.is_symlink()
-            || made_at.is_some_and(|time| changed_at(metadata) <= *time)
-            || self
-                .files
-                .get(path)
-                .is_some_and(|digest| hash::file(&root.join(path)).is_ok_and(|now| now == *digest))
-    }
-
-    /// Whether anything at or below `path` is someone's.
-    fn holds_work(&self, root: &Path, path: &Path, change: Change) -> bool {
-        if change == Change::Staged {
-            return true;
-        }
-        if self.is_disposable(path, change) || change == Change::Ignored && is_build_folder(&root.join(path))
-        {
-            return false;
-        }
-        let found = tree::gather(&root.join(path), |inside, metadata| {
-            let path = tree::join(path, inside);
-            Ok(match metadata.is_dir() {
-                _ if self.is_disposable(&path, change) => Visit::Skip,
-                true => Visit::Enter,
-                false if self.is_unchanged(root, &path, change, metadata) => Visit::Skip,
-                false => Visit::Take(()),
-            })
-        });
-        // A submodule is reported as an edited folder.
-        !found.is_ok_and(|found| found.is_empty()) || change == Change::Edited && root.join(path).is_dir()
-    }
-
-    pub fn sort(&self, root: &Path, changes: Result<Vec<(Change, PathBuf)>>) -> Findings {
-        let Ok(changes) = changes else { return Findings::unknown() };
-        let (work, rest): (Vec<_>, Vec<_>) =
-            changes.into_iter().partition(|(change, path)| self.holds_work(root, path, *change));
-        let more = |others: usize| {
-            if others == 0 { String::new() } else { format!(" and {}", count(others, "other")) }
+impl Sorter<'_> {
+    /// Whether the trash has to keep anything at or below `path`, which git reports as `change`.
+    fn keeps(&mut self, path: &Path, change: Change) -> bool {
+        let full = self.root.join(path);
+        let Ok(metadata) = full.symlink_metadata() else {
+            // A deleted file is work. Any other is gone since git listed it, or cannot be read.
+            return matches!(change, Change::Staged | Change::Edited) || !tree::is_absent(&full);
         };
-        let disposable = rest.into_iter().map(|(_, path)| path);
-        Findings {
-            work: work.first().map(|(_, path)| format!("{}{}", path.display(), more(work.len() - 1))),
-            disposable: disposable
-                .filter(|path| tree::is_folder(&root.join(path)))
-                .filter(|path| !self.keeps(path))
-                .collect(),
+        match change {
+            Change::Staged => true,
+            // That is how git reports a submodule.
+            Change::Edited if metadata.is_dir() => true,
+            _ if metadata.is_dir() => self.keeps_in_folder(path, change),
+            _ => !self.is_ours(path, change, &metadata),
         }
     }
 
-    /// Whether a folder holds files that a restored worktree would not be given again.
-    fn keeps(&self, folder: &Path) -> bool {
-        self.sqlite.iter().any(|file| file.starts_with(folder))
+    fn keeps_in_folder(&mut self, path: &Path, change: Change) -> bool {
+        let full = self.root.join(path);
+        let Some(names) = children(&full) else { return true };
+        let made_at = self.made.folders.get(path).copied();
+        let Some(made_at) = made_at.or_else(|| is_tool_cache(&full).then_some(u64::MAX)) else {
+            return names.iter().filter(|name| self.keeps(&path.join(name), change)).count() > 0;
+        };
+        let edits_before = self.findings.edits.len();
+        names.iter().for_each(|name| self.collect_edits(&path.join(name), made_at));
+        self.findings.disposable.push(path.to_owned());
+        self.findings.edits.len() > edits_before
     }
 
-    pub fn in_git(&self, admin: &GitDir, root: &Path) -> Findings {
-        let mut findings = self.sort(root, status::all_changes(admin, root));
-        findings.work = admin.unfinished().map(|it| format!("{it} in progress")).or(findings.work);
-        findings
+    /// Notes what has changed since `made_at`, at or below `path`.
+    fn collect_edits(&mut self, path: &Path, made_at: u64) {
+        let full = self.root.join(path);
+        let is_edit = match full.symlink_metadata() {
+            Err(_) => !tree::is_absent(&full),
+            Ok(metadata) if !metadata.is_dir() => {
+                changed_at(&metadata) > made_at && !is_derived(&full, &metadata)
+            }
+            Ok(metadata) => {
+                let is_new_cache = changed_at(&metadata) > made_at && is_tool_cache(&full);
+                let made_at = if is_new_cache { u64::MAX } else { made_at };
+                let names = children(&full);
+                names.iter().flatten().for_each(|name| self.collect_edits(&path.join(name), made_at));
+                names.is_none()
+            }
+        };
+        if is_edit {
+            self.findings.edits.push(path.to_owned());
+        }
+    }
+
+    /// Whether a file is as treeberth or a step left it.
+    fn is_ours(&self, path: &Path, change: Change, metadata: &Metadata) -> bool {
+        let made = self.made;
+        let full = self.root.join(path);
+        let is_hidden = change == Change::Ignored || store::is_temporary(path) || made.sqlite.contains(path);
+        let by_folder = path.ancestors().find_map(|folder| made.folders.get(folder));
+        let made_at = by_folder.or(if is_hidden { made.ignored_until.as_ref() } else { None });
+        let is_our_link = metadata.is_symlink() && made.links.iter().any(|link| link == path);
+        if let Some(digest) = made.files.get(path) {
+            return hash::file(&full).is_ok_and(|it| it == *digest);
+        }
+        is_our_link
+            || (change != Change::Edited && is_derived(&full, metadata))
+            || made_at.is_some_and(|time| changed_at(metadata) <= *time)
     }
 }
 
-impl Berth {
-    /// The uncommitted work in a worktree that is present.
-    pub fn findings(&self) -> Findings {
-        self.findings_against(&self.record.made)
-    }
+/// Sorts `changes`, the paths in which the worktree at `root` differs from its commit.
+pub fn sort(made: &Made, root: &Path, changes: Result<Vec<(Change, PathBuf)>>) -> Findings {
+    let Ok(changes) = changes else { return Findings::unknown() };
+    let mut sorter = Sorter { made, root, findings: Findings::default() };
+    let kept: Vec<&PathBuf> =
+        changes.iter().filter(|(change, path)| sorter.keeps(path, *change)).map(|(_, path)| path).collect();
+    let work = match kept.as_slice() {
+        [] => None,
+        [only] => Some(only.display().to_string()),
+        [first, others @ ..] => Some(format!("{} and {}", first.display(), count(others.len(), "other"))),
+    };
+    Findings { work, ..sorter.findings }
+}
 
-    pub fn findings_against(&self, made: &Made) -> Findings {
-        let root = &self.record.path;
-        match (self.record.vcs(), self.admin()) {
-            (Some(vcs), _) => {
-                // These systems list what is in an ignored folder file by file, and do not say that it is ignored.
-                let classify = |path: PathBuf| match path
-                    .ancestors()
-                    .filter(|it| it.file_name().is_some_and(ignores::is_dependency_folder))
-                    .last()
-                {
-                    Some(folder) => (Change::Ignored, folder.to_owned()),
-                    None => (Change::Untracked, path),
-                };
-                made.sort(
-                    root,
-                    vcs.changes(root, &self.variables())
-                        .map(|paths| paths.into_iter().map(classify).collect()),
-                )
-            }
-            (None, Some(admin)) => made.in_git(&admin, root),
-            (None, None) => Findings::unknown(),
-        }
+fn operation_in_progress(git_dir: &GitDir) -> Option<String> {
+    git_dir.unfinished().map(|operation| format!("{operation} in progress"))
+}
+
+/// What the trash has to keep of the git worktree at `root`.
+pub fn in_git(made: &Made, git_dir: &GitDir, root: &Path) -> Findings {
+    let findings = sort(made, root, status::all_changes(git_dir, root));
+    Findings { work: operation_in_progress(git_dir).or(findings.work), ..findings }
+}
+
+/// What the trash would have to keep of a worktree that is present.
+pub fn to_keep(berth: &Berth, made: &Made) -> Findings {
+    match berth.git_dir() {
+        Some(git_dir) => in_git(made, &git_dir, &berth.record.path),
+        None => sort(made, &berth.record.path, changes_without_git(berth)),
     }
+}
+
+/// The changed and untracked files that stop `gc`, in a few words. `None` if there are none.
+pub fn uncommitted(berth: &Berth) -> Option<String> {
+    let record = &berth.record;
+    let git_dir = berth.git_dir();
+    let changes = match &git_dir {
+        Some(git_dir) => status::all_changes(git_dir, &record.path),
+        None => changes_without_git(berth),
+    };
+    let is_data = |path: &Path| record.made.sqlite.contains(sqlite::owner_of_journal(path).unwrap_or(path));
+    let stops_gc = |(change, path): &(Change, PathBuf)| match change {
+        Change::Staged | Change::Edited => true,
+        Change::Untracked => !is_data(path),
+        Change::Ignored => false,
+    };
+    let visible = changes.map(|changes| changes.into_iter().filter(stops_gc).collect());
+    git_dir
+        .as_ref()
+        .and_then(operation_in_progress)
+        .or_else(|| sort(&record.made, &record.path, visible).work)
+}
+
+fn changes_without_git(berth: &Berth) -> Result<Vec<(Change, PathBuf)>> {
+    let record = &berth.record;
+    let Some(vcs) = record.vcs() else { anyhow::bail!("git has forgotten this worktree") };
+    // These systems list an ignored folder file by file, and do not say that it is ignored.
+    let classify = |path: PathBuf| {
+        let is_generated = |folder: &&Path| {
+            record.made.folders.contains_key(*folder)
+                || folder.file_name().is_some_and(ignores::is_dependency_folder)
+        };
+        match path.ancestors().filter(is_generated).last() {
+            Some(folder) if folder.file_name().is_some_and(ignores::is_dependency_folder) => {
+                (Change::Ignored, folder.to_owned())
+            }
+            Some(folder) => (Change::Untracked, folder.to_owned()),
+            None => (Change::Untracked, path),
+        }
+    };
+    let mut changes: Vec<_> =
+        vcs.changes(&record.path, &berth.variables())?.into_iter().map(classify).collect();
+    changes.dedup();
+    Ok(changes)
 }

@@ -1,8 +1,8 @@
 //! The commit that a new worktree starts from.
 
 use super::checkout::without_local_filters;
+use super::settings::BaseRef;
 use crate::git::{Git, gitdir};
-use crate::host::claude::settings::BaseRef;
 use crate::project::Project;
 use crate::sys::{DAY, HOUR, count, problem, progress, store};
 use anyhow::Result;

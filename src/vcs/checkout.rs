@@ -15,14 +15,14 @@ impl Checkout {
         self.0.join("tree")
     }
 
-    pub fn admin(&self) -> GitDir {
+    pub fn git_dir(&self) -> GitDir {
         GitDir(self.0.join("admin"))
     }
 
     /// Checks `commit` out, or only the folders in `sparse`.
     pub fn fill(&self, project: &Project, commit: &str, sparse: &[String]) -> Result<()> {
         fs_err::create_dir_all(self.tree())?;
-        GitDir::create(&self.admin().0, project.common()?, commit)?.inherit(project.common()?)?;
+        GitDir::create(&self.git_dir().0, project.common()?, commit)?.inherit(project.common()?)?;
         let git = self.git()?.set("checkout.workers", "0");
         if !sparse.is_empty() {
             // The first sparse worktree changes the shared configuration, which git cannot queue for.
@@ -40,14 +40,14 @@ impl Checkout {
     /// Brings an untouched checkout of `from` to `to`, writing only the files that differ.
     pub fn advance(&self, from: &str, to: &str) -> Result<()> {
         let changed = ["diff-tree", "-r", "--name-only", from, to, "--", "*.gitattributes"];
-        let (attributes, git) = crate::sys::both(|| self.admin().git().bytes(&changed), || self.git());
+        let (attributes, git) = crate::sys::both(|| self.git_dir().git().bytes(&changed), || self.git());
         anyhow::ensure!(attributes?.is_empty(), "new attributes may change any file");
         git?.run(&["read-tree", "-m", "-u", "--no-recurse-submodules", from, to])?;
-        self.admin().detach(to)
+        self.git_dir().detach(to)
     }
 
     fn git(&self) -> Result<Git> {
-        without_local_filters(Git::split(&self.admin().0, &self.tree()))
+        without_local_filters(Git::split(&self.git_dir().0, &self.tree()))
     }
 }
 

@@ -4,6 +4,8 @@ use crate::git;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
 use anyhow::{Context, Result};
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 pub struct Merge {
@@ -45,7 +47,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(common: &Path) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
+        let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
         fs_err::create_dir_all(folder.path().join("objects/info"))?;
         let real = common.join("objects");
         fs_err::write(folder.path().join("objects/info/alternates"), real.as_os_str().as_encoded_bytes())?;
@@ -57,12 +59,12 @@ impl Scratch {
     }
 
     /// A commit of all that `checkout` holds, on top of its HEAD.
-    pub fn snapshot(&self, admin: &GitDir, checkout: &Path) -> Result<String> {
+    pub fn snapshot(&self, git_dir: &GitDir, checkout: &Path) -> Result<String> {
         let index = self.folder.path().join(crate::sys::hash::random_id());
         // The copy keeps its time, by which git knows which entries it cannot trust.
-        crate::sys::tree::copy(&admin.0.join("index"), &index)?;
+        crate::sys::tree::copy(&git_dir.0.join("index"), &index)?;
         let git = self
-            .over(Git::split(&admin.0, checkout))
+            .over(Git::split(&git_dir.0, checkout))
             .env("GIT_INDEX_FILE", index)
             .set("core.splitIndex", "false");
         // An unreadable file or an empty nested repository is left out.

@@ -3,9 +3,11 @@
 pub mod base;
 pub mod branch;
 pub mod checkout;
+pub mod landed;
 pub mod merge;
 pub mod other;
 pub mod pin;
 pub mod pull;
+pub mod settings;
 pub mod status;
 pub mod submodule;

@@ -2,7 +2,7 @@
 //!
 //! Only objects that git already had are pinned: no file is added, so no secret is.
 
-use super::branch;
+use super::landed;
 use crate::git;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
@@ -19,13 +19,13 @@ fn reference(id: &str) -> String {
     format!("refs/treeberth/trash/{id}")
 }
 
-/// Pins the index of `admin`, every commit that it names, and `also`.
-pub fn create(admin: &GitDir, id: &str, also: Option<&str>) -> Result<()> {
-    let git = admin.git();
-    let mut names = mentioned_ids(admin)?;
+/// Pins the index of `git_dir`, every commit that it names, and `also`.
+pub fn create(git_dir: &GitDir, id: &str, also: Option<&str>) -> Result<()> {
+    let git = git_dir.git();
+    let mut names = mentioned_ids(git_dir)?;
     names.insert("HEAD".to_owned());
     names.extend(also.map(str::to_owned));
-    write(&git, id, &index_tree(admin, &git)?, &names)
+    write(&git, id, &index_tree(git_dir, &git)?, &names)
 }
 
 /// For a worktree whose own folder in git's is lost or damaged.
@@ -44,7 +44,7 @@ fn write(git: &Git, id: &str, tree: &str, names: &BTreeSet<String>) -> Result<()
     let who = format!("treeberth <treeberth> {} +0000", crate::sys::now());
     commit += &format!("author {who}\ncommitter {who}\n\nA removed worktree's index and commits\n");
     let commit = git.input(commit).text(&["hash-object", "-t", "commit", "-w", "--stdin"])?;
-    branch::update_ref(git, &[&reference(id), &commit])
+    git.update_ref(&[&reference(id), &commit])
 }
 
 /// Whether the pin keeps `commit`.
@@ -52,30 +52,30 @@ pub fn holds(git: &Git, id: &str, commit: &str) -> bool {
     git.run(&["merge-base", "--is-ancestor", commit, &reference(id)]).is_ok()
 }
 
-fn mentioned_ids(admin: &GitDir) -> Result<BTreeSet<String>> {
-    let texts = tree::gather(&admin.0, |path, metadata| {
+fn mentioned_ids(git_dir: &GitDir) -> Result<BTreeSet<String>> {
+    let texts = tree::gather(&git_dir.0, |path, metadata| {
         let top = path.iter().next().unwrap_or_default().to_string_lossy();
         let is_source = SOURCES.contains(&top.as_ref()) || top.ends_with("_HEAD") && top != "FETCH_HEAD";
         Ok(match (is_source, metadata.is_file()) {
             (false, _) => Visit::Skip,
             (true, false) => Visit::Enter,
-            (true, true) => Visit::Take(fs_err::read(admin.0.join(path))?),
+            (true, true) => Visit::Take(fs_err::read(git_dir.0.join(path))?),
         })
     })?;
     let words = texts.iter().flat_map(|text| text.split(|byte| !byte.is_ascii_hexdigit()));
     let words = words.filter(|word| matches!(word.len(), 40 | 64));
     let mut ids: BTreeSet<String> = words.map(|word| String::from_utf8_lossy(word).into_owned()).collect();
-    if admin.0.join("reftable").is_dir() {
+    if git_dir.0.join("reftable").is_dir() {
         ids.extend(
-            admin.git().text(&["reflog", "show", "--format=%H", "HEAD", "--"])?.lines().map(str::to_owned),
+            git_dir.git().text(&["reflog", "show", "--format=%H", "HEAD", "--"])?.lines().map(str::to_owned),
         );
     }
     Ok(ids)
 }
 
 /// A tree with all that is staged. An index with conflicts, or a locked one, gives a flat list.
-fn index_tree(admin: &GitDir, git: &Git) -> Result<String> {
-    if !admin.0.join("index.lock").exists()
+fn index_tree(git_dir: &GitDir, git: &Git) -> Result<String> {
+    if !git_dir.0.join("index.lock").exists()
         && let Ok(tree) = git.text(&["write-tree"])
     {
         return Ok(tree);
@@ -92,9 +92,9 @@ fn index_tree(admin: &GitDir, git: &Git) -> Result<String> {
 
 /// How many of the pinned commits nothing else has.
 pub fn own_commits(git: &Git, id: &str) -> Result<usize> {
-    branch::own_commits(git, &format!("{}^@", reference(id)), None)
+    landed::own_commits(git, &format!("{}^@", reference(id)), None)
 }
 
 pub fn delete(git: &Git, id: &str) -> Result<()> {
-    branch::update_ref(git, &["-d", &reference(id)])
+    git.update_ref(&["-d", &reference(id)])
 }

@@ -1,13 +1,14 @@
 //! Fetched pull and merge requests. Their refs tell someone else's commits from the user's own.
 
-use super::branch::PULL_REFS;
-use super::{base, branch};
+use super::base;
 use crate::git::Git;
 use crate::project::Project;
 use crate::sys::{problem, progress};
 use anyhow::Result;
 use std::time::Duration;
 
+/// Where fetched pull requests are kept. Their commits are no branch's own.
+pub const PULL_REFS: &str = "refs/treeberth/pull";
 const FETCH_LIMIT: Duration = Duration::from_secs(300);
 
 /// The number in a name of the form `pr-N`.
@@ -48,7 +49,7 @@ pub fn forget_unless_built_on(git: &Git, number: &str) -> Result<()> {
     if shares_foreign_commits(git, &ref_of(number), "--branches")? {
         return Ok(());
     }
-    branch::update_ref(git, &["-d", &ref_of(number)])
+    git.update_ref(&["-d", &ref_of(number)])
 }
 
 /// Whether `others` has commits of `pulls` that neither the default branch nor the main checkout has.

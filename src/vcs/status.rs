@@ -1,13 +1,13 @@
 //! What a checkout holds that its commit does not, whatever the user's git settings hide.
 
-use super::{branch, submodule};
+use super::submodule;
 use crate::git;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
 use crate::sys::tree::Visit;
-use crate::sys::{hash, store, tree};
+use crate::sys::{hash, tree};
 use anyhow::{Context, Result};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 #[derive(PartialEq, Clone, Copy)]
@@ -18,8 +18,24 @@ pub enum Change {
     Ignored,
 }
 
+#[derive(PartialEq, Clone, Copy)]
+pub enum Freshness {
+    /// Known to equal its commit.
+    JustCheckedOut,
+    /// Someone may have changed it.
+    InUse,
+}
+
 /// Changed paths. A wholly untracked or ignored folder stands for all in it.
-pub fn changes(admin: &GitDir, tree: &Path, with_ignored: bool) -> Result<Vec<(Change, PathBuf)>> {
+pub fn changes(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+    status(git_dir, tree, "--ignored=no")
+}
+
+pub fn changes_and_ignored(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+    status(git_dir, tree, "--ignored=matching")
+}
+
+fn status(git_dir: &GitDir, tree: &Path, ignored: &str) -> Result<Vec<(Change, PathBuf)>> {
     let settings = [
         ("core.untrackedCache", "false"),
         ("core.checkStat", "default"),
@@ -27,8 +43,7 @@ pub fn changes(admin: &GitDir, tree: &Path, with_ignored: bool) -> Result<Vec<(C
         ("core.ignoreCase", "false"),
         ("core.fileMode", "true"),
     ];
-    let git = settings.iter().fold(Git::split(&admin.0, tree), |git, (key, value)| git.set(key, value));
-    let ignored = if with_ignored { "--ignored=matching" } else { "--ignored=no" };
+    let git = settings.iter().fold(Git::split(&git_dir.0, tree), |git, (key, value)| git.set(key, value));
     let listing = git.bytes(&[
         "status",
         "--porcelain",
@@ -51,10 +66,10 @@ pub fn changes(admin: &GitDir, tree: &Path, with_ignored: bool) -> Result<Vec<(C
 }
 
 /// Like [`changes`], with the files that git was told not to look at, and what submodules ignore.
-pub fn all_changes(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
-    let mut found = changes(admin, tree, true)?;
+pub fn all_changes(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+    let mut found = changes_and_ignored(git_dir, tree)?;
     let submodules = submodule::checked_out(tree)?;
-    let git = Git::split(&admin.0, tree).set("sparse.expectFilesOutsideOfPatterns", "true");
+    let git = Git::split(&git_dir.0, tree).set("sparse.expectFilesOutsideOfPatterns", "true");
     for entry in git::fields(&git.bytes(&["ls-files", "-v", "--stage", "-z"])?) {
         // A flag, the mode, the object and the stage, then a tab and the path.
         let Some(tab) = memchr::memchr(b'\t', entry) else { continue };
@@ -63,16 +78,17 @@ pub fn all_changes(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>
         // A nested repository that was added whole, or files where a submodule is not checked out.
         let is_stray_link = entry[1..].starts_with(b" 160000")
             && !submodules.iter().any(|it| it == path)
-            && !store::list(&tree.join(path)).is_empty();
+            && std::fs::read_dir(tree.join(path)).is_ok_and(|mut entries| entries.next().is_some());
         if is_unwatched || is_stray_link {
             found.push((Change::Edited, path.to_owned()));
         }
     }
-    found.extend(rewritten_under_filters(admin, tree)?);
-    found.extend(clones_with_commits(admin)?);
+    found.extend(unreported_folders(tree, &found, &submodules)?);
+    found.extend(rewritten_under_filters(git_dir, tree)?);
+    found.extend(clones_with_commits(git_dir)?);
     for path in submodules {
         let inner = GitDir::of(&tree.join(&path)).context("a submodule is cut off from its repository")?;
-        let is_embedded = !inner.0.starts_with(&admin.0);
+        let is_embedded = !inner.0.starts_with(&git_dir.0);
         if is_embedded && has_unshared_commits(&inner.0)? || inner.unfinished().is_some() {
             found.push((Change::Staged, path.clone()));
         }
@@ -85,11 +101,31 @@ pub fn all_changes(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>
     Ok(found)
 }
 
+/// What `git status` passes over: folders that it cannot read, and repositories begun in a tracked folder.
+fn unreported_folders(
+    tree: &Path,
+    reported: &[(Change, PathBuf)],
+    submodules: &[PathBuf],
+) -> Result<Vec<(Change, PathBuf)>> {
+    let known: HashSet<&Path> =
+        reported.iter().map(|(_, path)| path).chain(submodules).map(PathBuf::as_path).collect();
+    tree::gather(tree, |path, metadata| {
+        let folder = tree.join(path);
+        Ok(if !metadata.is_dir() || known.contains(path) || path == Path::new(".git") {
+            Visit::Skip
+        } else if std::fs::read_dir(&folder).is_err() || !tree::is_absent(&folder.join(".git")) {
+            Visit::Take((Change::Untracked, path.to_owned()))
+        } else {
+            Visit::Enter
+        })
+    })
+}
+
 /// A clean filter can hide an edit, such as a notebook's output. So a filtered file that was written
 /// after the checkout was made counts as edited. Git LFS hides nothing.
-fn rewritten_under_filters(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
+fn rewritten_under_filters(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
     let filtered = ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"];
-    let listing = Git::split(&admin.0, tree).bytes(&filtered)?;
+    let listing = Git::split(&git_dir.0, tree).bytes(&filtered)?;
     let written = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
     let made = tree.join(".git").symlink_metadata().and_then(|it| it.created().or(it.modified())).ok();
     let rewritten = git::fields(&listing).map(git::path).filter(|path| written(&tree.join(path)) > made);
@@ -97,15 +133,15 @@ fn rewritten_under_filters(admin: &GitDir, tree: &Path) -> Result<Vec<(Change, P
 }
 
 /// What a checkout whose files have gone still holds.
-pub fn without_files(admin: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
-    let listing = admin.git().bytes(&["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"])?;
+pub fn without_files(git_dir: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
+    let listing = git_dir.git().bytes(&["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"])?;
     let staged = git::fields(&listing).map(|path| (Change::Staged, git::path(path).to_owned()));
-    Ok(staged.chain(clones_with_commits(admin)?).collect())
+    Ok(staged.chain(clones_with_commits(git_dir)?).collect())
 }
 
-/// The submodules, checked out or not, whose clones in `admin` have commits of their own.
-fn clones_with_commits(admin: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
-    let modules = admin.0.join("modules");
+/// The submodules, checked out or not, whose clones in `git_dir` have commits of their own.
+fn clones_with_commits(git_dir: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
+    let modules = git_dir.0.join("modules");
     if !modules.is_dir() {
         return Ok(Vec::new());
     }
@@ -140,29 +176,23 @@ fn has_unshared_commits(clone: &Path) -> Result<bool> {
 }
 
 /// How many commits HEAD is ahead of `base`, and behind it.
-pub fn distance(admin: &GitDir, base: &str) -> Result<(usize, usize)> {
+pub fn distance(git_dir: &GitDir, base: &str) -> Result<(usize, usize)> {
     let counts =
-        admin.git().text(&["rev-list", "--left-right", "--count", &format!("HEAD...{base}"), "--"])?;
+        git_dir.git().text(&["rev-list", "--left-right", "--count", &format!("HEAD...{base}"), "--"])?;
     let (ahead, behind) = counts.split_once('\t').context("git printed no counts")?;
     Ok((ahead.parse()?, behind.parse()?))
 }
 
-/// The number of commits that only this checkout's HEAD or its branch has.
-pub fn own_commits(admin: &GitDir) -> Result<usize> {
-    branch::own_commits(&admin.git(), "HEAD", admin.branch().as_deref())
-}
-
 /// Each file of the checkout that git does not ignore, with a digest of its contents.
-/// A `pristine` checkout is known to equal its commit.
-pub fn listing(admin: &GitDir, tree: &Path, pristine: bool) -> Result<BTreeMap<PathBuf, String>> {
-    let git = Git::split(&admin.0, tree);
+pub fn listing(git_dir: &GitDir, tree: &Path, freshness: Freshness) -> Result<BTreeMap<PathBuf, String>> {
+    let git = Git::split(&git_dir.0, tree);
     let staged = git.bytes(&["ls-files", "--stage", "-z"])?;
     let parse = |field: &[u8]| {
         let tab = memchr::memchr(b'\t', field)?;
         Some((git::path(&field[tab + 1..]).to_owned(), String::from_utf8_lossy(&field[..tab]).into_owned()))
     };
     let mut files: BTreeMap<PathBuf, String> = git::fields(&staged).filter_map(parse).collect();
-    if !pristine {
+    if freshness == Freshness::InUse {
         for path in
             git::fields(&git.bytes(&["ls-files", "-z", "--modified", "--others", "--exclude-standard"])?)
                 .map(git::path)

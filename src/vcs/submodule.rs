@@ -137,13 +137,13 @@ impl Submodule {
     }
 }
 
-/// Joins the submodules in `checkout` to their repositories again, after it and `admin` have moved.
-pub fn relink(admin: &GitDir, checkout: &Path) -> Result<()> {
-    if !admin.0.join("modules").is_dir() {
+/// Joins the submodules in `checkout` to their repositories again, after it and `git_dir` have moved.
+pub fn relink(git_dir: &GitDir, checkout: &Path) -> Result<()> {
+    if !git_dir.0.join("modules").is_dir() {
         return Ok(());
     }
     for submodule in declared(checkout)? {
-        let (store, folder) = (submodule.store(admin), checkout.join(&submodule.path));
+        let (store, folder) = (submodule.store(git_dir), checkout.join(&submodule.path));
         let link = folder.join(".git");
         if !(link.symlink_metadata().is_ok_and(|it| it.is_file()) && store.0.is_dir()) {
             continue;

@@ -1,13 +1,14 @@
 //! The client's side: one entry point for every hook event.
 
-use super::{log, register};
+use super::{log, settings};
 use crate::berth::record::Purpose;
 use crate::berth::{Berth, name};
 use crate::land::guard;
+use crate::ledger::Ledger;
 use crate::ops::create::Request;
-use crate::ops::{background, briefing, create, warm};
+use crate::ops::remove::{self, OwnCommits};
+use crate::ops::{briefing, create, launch, warm};
 use crate::project::Project;
-use crate::provision::release;
 use crate::sys::process::Identity;
 use crate::sys::{interrupt, now, problem, progress, store, tree};
 use anyhow::Result;
@@ -72,6 +73,9 @@ pub fn handle(input: impl Read) -> Result<Option<String>> {
         call.event_name = envelope.hook_event_name;
         call.cwd = envelope.cwd.unwrap_or(call.cwd.clone());
         call.project = Project::find(&call.cwd);
+        let is_create = matches!(event, Event::WorktreeCreate { .. });
+        call.project.iter().filter(|project| is_create || project.is_in_use()).for_each(log::trace_to_file);
+        let _span = tracing::debug_span!("hook", event = call.event_name).entered();
         call.dispatch(event)
     });
     let outcome = match &reply {
@@ -118,7 +122,9 @@ impl Call {
             Event::SubagentStop { agent_id } => {
                 // It may yet be resumed, so its worktree stays for now.
                 let berth = self.subagents_own(agent_id)?;
-                berth.iter().try_for_each(|berth| berth.update(|record| record.stopped = Some(now())))?;
+                berth
+                    .iter()
+                    .try_for_each(|berth| berth.update_sessions(|record| record.stopped = Some(now())))?;
                 Ok(Reply { stdout: None, outcome: berth.map(|it| it.record.name).unwrap_or_default() })
             }
             Event::SessionEnd => self.end_session(),
@@ -126,16 +132,17 @@ impl Call {
         }
     }
 
+    /// The project, if this user has run `init` or asked for a worktree in it. Until then nothing of it runs.
     fn in_use(&self) -> Option<&Project> {
-        self.project.as_ref().filter(|project| project.is_in_use())
+        self.project.as_ref().filter(|project| Ledger::knows(project))
     }
 
     fn create(&self, name: String) -> Result<Reply> {
         interrupt::listen()?;
         let purpose = if name::agent_id(&name).is_some() { Purpose::Subagent } else { Purpose::Named };
         let request = Request { name, purpose, client: client(), ..Request::default() };
-        let berth =
-            create::create(&self.project.clone().map_or_else(|| Project::require(&self.cwd), Ok)?, &request)?;
+        let project = self.project.clone().map_or_else(|| Project::require(&self.cwd), Ok)?;
+        let berth = create::create(&project, &settings::load_all(&project)?, &request)?;
         Ok(Reply { stdout: Some(berth.record.path.display().to_string()), outcome: berth.record.name })
     }
 
@@ -146,7 +153,7 @@ impl Call {
         for project in [Project::find(&path), self.project.clone()].into_iter().flatten() {
             if let Some(berth) = Berth::at(&project, &path)? {
                 self.project = Some(project);
-                let report = release::remove(&berth, false)?;
+                let report = remove::remove(&berth, OwnCommits::Keep)?;
                 report.0.iter().for_each(progress::say);
                 return Ok(Reply {
                     stdout: None,
@@ -173,12 +180,10 @@ impl Call {
                 store::append(&file, &line)?;
             }
         }
-        let is_initialised =
-            |project: &&Project| project.is_in_use() || register::is_in_project(&project.main);
-        if let Some(project) = self.project.as_ref().filter(is_initialised) {
+        if let Some(project) = self.in_use() {
             guard::follow_move(project).unwrap_or_else(progress::say);
             warm::want(project)?;
-            background::start(project, None);
+            launch::background_pass(project, None);
         }
         self.enter(true)
     }
@@ -193,7 +198,7 @@ impl Call {
     fn enter(&self, arrives: bool) -> Result<Reply> {
         let Some(berth) = Berth::around(&self.cwd)? else { return Ok(Reply::default()) };
         if arrives {
-            berth.update(|record| record.welcome(client()))?;
+            berth.update_sessions(|record| record.note_session(client()))?;
         }
         Ok(self.tell(&briefing::for_agent(&berth), berth.record.name))
     }
@@ -202,11 +207,11 @@ impl Call {
         let (Some(project), Some(client)) = (self.in_use(), client()) else { return Ok(Reply::default()) };
         let is_left = |berth: &Berth| {
             berth.record.purpose == Purpose::Named
-                && berth.record.visitors.contains(&client)
+                && berth.record.sessions.contains(&client)
                 && !self.cwd.starts_with(&berth.record.path)
         };
         for berth in Berth::all(project).into_iter().flatten().filter(is_left) {
-            berth.update(|record| record.visitors.retain(|visitor| *visitor != client))?;
+            berth.update_sessions(|record| record.sessions.retain(|session| *session != client))?;
         }
         Ok(self.tell(
             "You have left the worktree: its database, ports and variables no longer apply.",
@@ -217,7 +222,7 @@ impl Call {
     fn end_session(&self) -> Result<Reply> {
         let Some(project) = self.in_use() else { return Ok(Reply::default()) };
         if Berth::any_named_like(project, "agent-") {
-            background::start(project, client());
+            launch::background_pass(project, client());
         }
         Ok(Reply::default())
     }

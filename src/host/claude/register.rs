@@ -80,14 +80,6 @@ pub fn other_create_hook(file: &Path) -> anyhow::Error {
     )
 }
 
-/// Whether the project's own settings mention us.
-pub fn is_in_project(main: &Path) -> bool {
-    let mentions = |file: &&str| {
-        std::fs::read_to_string(main.join(file)).is_ok_and(|text| text.contains("treeberth hook"))
-    };
-    [settings::PROJECT_SETTINGS, settings::LOCAL_SETTINGS].iter().any(mentions)
-}
-
 pub fn add(file: &Path) -> Result<()> {
     if Registered::read(file)?.is_current() {
         return Ok(());

@@ -1,6 +1,10 @@
 //! Claude Code's settings files, and the `worktree` keys in them that its own creation honours.
 
+use crate::config::Settings;
+use crate::project::Project;
+use crate::provision::settings::AllSettings;
 use crate::sys::{problem, store};
+use crate::vcs::settings::CheckoutSettings;
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
@@ -9,22 +13,6 @@ use std::path::{Component, Path, PathBuf};
 
 pub const PROJECT_SETTINGS: &str = ".claude/settings.json";
 pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
-
-#[derive(Deserialize, Default, Clone, Copy, PartialEq)]
-#[serde(rename_all = "lowercase")]
-pub enum BaseRef {
-    #[default]
-    Fresh,
-    Head,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default, rename_all = "camelCase")]
-pub struct WorktreeSettings {
-    pub base_ref: BaseRef,
-    pub sparse_paths: Vec<String>,
-    pub symlink_directories: Vec<PathBuf>,
-}
 
 pub fn user_settings() -> Result<PathBuf> {
     let folder = std::env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
@@ -50,26 +38,27 @@ pub fn parse(path: &Path) -> Result<CstRootNode> {
     })
 }
 
-impl WorktreeSettings {
-    pub fn load(main: &Path) -> Result<Self> {
-        let mut merged = Self::default();
-        for path in settings_files(main)? {
-            let table = parse(&path)?.object_value().and_then(|root| root.object_value("worktree"));
-            let Some(table) = table.and_then(|table| table.to_serde_value()) else { continue };
-            let layer = Self::deserialize(&table).map_err(|error| {
-                problem(format!("{}, key `worktree`: {error}", path.display()), "correct it there")
-            })?;
-            if table.get("baseRef").is_some() {
-                merged.base_ref = layer.base_ref;
-            }
-            merged.sparse_paths.extend(layer.sparse_paths);
-            // `./vendor/` has to be known for the folder that a step calls `vendor`.
-            let plainly =
-                |folder: &PathBuf| folder.components().filter(|it| *it != Component::CurDir).collect();
-            merged.symlink_directories.extend(layer.symlink_directories.iter().map(plainly));
+pub fn load_all(project: &Project) -> Result<AllSettings> {
+    Ok(AllSettings { settings: Settings::load(project)?, checkout: checkout_settings(&project.main)? })
+}
+
+fn checkout_settings(main: &Path) -> Result<CheckoutSettings> {
+    let mut merged = CheckoutSettings::default();
+    for path in settings_files(main)? {
+        let table = parse(&path)?.object_value().and_then(|root| root.object_value("worktree"));
+        let Some(table) = table.and_then(|table| table.to_serde_value()) else { continue };
+        let layer = CheckoutSettings::deserialize(&table).map_err(|error| {
+            problem(format!("{}, key `worktree`: {error}", path.display()), "correct it there")
+        })?;
+        if table.get("baseRef").is_some() {
+            merged.base_ref = layer.base_ref;
         }
-        merged.symlink_directories.sort();
-        merged.symlink_directories.dedup();
-        Ok(merged)
+        merged.sparse_paths.extend(layer.sparse_paths);
+        // `./vendor/` has to be known for the folder that a step calls `vendor`.
+        let plainly = |folder: &PathBuf| folder.components().filter(|it| *it != Component::CurDir).collect();
+        merged.symlink_directories.extend(layer.symlink_directories.iter().map(plainly));
     }
+    merged.symlink_directories.sort();
+    merged.symlink_directories.dedup();
+    Ok(merged)
 }

@@ -8,8 +8,10 @@ use super::sweep;
 use crate::cache::demand;
 use crate::cache::entry::CacheEntry;
 use crate::command::Failed;
+use crate::ledger::Ledger;
 use crate::project::Project;
-use crate::provision::apply::AllSettings;
+use crate::provision::settings::AllSettings;
+use crate::resource::database::servers_of_cache;
 use crate::sys::{HOUR, hash, now, problem, store, tree};
 use crate::vcs::base;
 use anyhow::Result;
@@ -52,19 +54,19 @@ pub fn want(project: &Project) -> Result<()> {
 }
 
 /// The caller holds the warm lock.
-pub fn in_background(project: &Project) -> Result<()> {
-    let choices = AllSettings::load(project)?;
-    let may_build = choices.settings.own.cache.spares > 0 && wanted_mark(project).exists();
+pub fn in_background(project: &Project, settings: &AllSettings) -> Result<()> {
+    let may_build =
+        settings.settings.own.cache.spares > 0 && wanted_mark(project).exists() && Ledger::knows(project);
     if may_build {
         demand::wait_for_lull(project)?;
     }
-    fill(project, &choices, may_build, false)
+    fill(project, settings, may_build, false)
 }
 
 /// Builds whatever the settings say, and tries again what failed. The caller holds the warm lock.
-pub fn now_and_wait(project: &Project) -> Result<Summary> {
+pub fn now_and_wait(project: &Project, settings: &AllSettings) -> Result<Summary> {
     want(project)?;
-    fill(project, &AllSettings::load(project)?, true, true)?;
+    fill(project, settings, true, true)?;
     Ok(Summary::load(project))
 }
 
@@ -72,23 +74,21 @@ pub fn now_and_wait(project: &Project) -> Result<Summary> {
 pub fn empty(project: &Project) -> Result<()> {
     scratch::clear(project)?;
     project.discard(&project.staging("refill"))?;
-    let servers = crate::steps::twins::servers_folder(project);
-    store::list(&project.cache())
-        .iter()
-        .filter(|path| **path != servers)
-        .try_for_each(|path| project.discard(path))?;
-    sweep::databases(project, &mut sweep::cache_servers(project)?, &|_| false)
+    // Read first, since the cache's folder may have the only note of a server.
+    crate::cache::databases::noted_servers(project)?;
+    store::list(&project.cache()).iter().try_for_each(|path| project.discard(path))?;
+    sweep::databases(project, &mut servers_of_cache(project)?, &|_| false)
 }
 
-fn fill(project: &Project, choices: &AllSettings, may_build: bool, insist: bool) -> Result<()> {
+fn fill(project: &Project, settings: &AllSettings, may_build: bool, insist: bool) -> Result<()> {
     scratch::clear(project)?;
     let mut summary = Summary::load(project);
-    let mut stock = SparePools::new(project, choices)?;
-    let least = choices.settings.own.cache.spares;
+    let mut stock = SparePools::new(project, settings)?;
+    let least = settings.settings.own.cache.spares;
     let mut stocked = Ok(());
     if may_build && project.is_git() {
         let target = if least == 0 { 0 } else { least.max(demand::largest_burst(project).min(MOST_SPARES)) };
-        stocked = build(project, choices, &mut summary, insist)
+        stocked = build(project, settings, &mut summary, insist)
             .and_then(|(commit, current)| stock.refill(&commit, &current, target));
         // A step's failure stands until it is tried again. Others may pass by themselves.
         if summary.tried.is_none() || stocked.is_err() {
@@ -107,16 +107,16 @@ fn fill(project: &Project, choices: &AllSettings, may_build: bool, insist: bool)
 /// Makes sure of each step's result. Gives the commit, and the entries that a worktree of it takes.
 fn build(
     project: &Project,
-    choices: &AllSettings,
+    settings: &AllSettings,
     summary: &mut Summary,
     insist: bool,
 ) -> Result<(String, Needed)> {
     if !tree::has_room(&project.state, 0) {
         return Err(problem("the disk is nearly full, so nothing is built ahead", "free some space"));
     }
-    let candidates = base::candidates(project, choices.client.base_ref)?;
+    let candidates = base::candidates(project, settings.checkout.base_ref)?;
     let commit = project.git().first_commit(&candidates)?.ok_or_else(base::no_commit)?;
-    let needed = Needed::find(project, choices, &commit)?;
+    let needed = Needed::find(project, settings, &commit)?;
     let was_tried =
         |(goal, time): &(String, u64)| *goal == hash::of(&needed.keys) && now() < time + RETRY_AFTER;
     if needed.is_complete {
@@ -125,10 +125,10 @@ fn build(
     if needed.is_complete || !insist && summary.tried.as_ref().is_some_and(was_tried) {
         return Ok((commit, needed));
     }
-    let built = scratch::build(project, choices, &commit);
-    let needed = Needed::find(project, choices, &commit)?;
+    let built = scratch::build(project, settings, &commit);
+    let needed = Needed::find(project, settings, &commit)?;
     let is_too_large = needed.entries.iter().map(CacheEntry::bytes).sum::<u64>()
-        > choices.settings.own.cache.max_size.as_u64();
+        > settings.settings.own.cache.max_size.as_u64();
     let is_settled =
         built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete || is_too_large);
     (summary.tried, summary.failure) = (is_settled.then(|| (hash::of(&needed.keys), now())), None);

@@ -4,15 +4,16 @@ use super::scratch;
 use crate::app::plan::Plan;
 use crate::app::services::Origin;
 use crate::app::sources::Sources;
+use crate::cache::databases;
 use crate::cache::entry::{CacheEntry, Template};
 use crate::config::InitialData;
 use crate::database::url::Server;
-use crate::ops::sweep;
 use crate::project::Project;
-use crate::provision::apply::AllSettings;
+use crate::provision::settings::AllSettings;
+use crate::resource::database::servers_of_cache;
+use crate::steps::keys;
 use crate::steps::resolved::ResolvedCache;
 use crate::steps::run::reason_to_skip;
-use crate::steps::twins;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -27,18 +28,21 @@ pub struct Needed {
 }
 
 impl Needed {
-    pub fn find(project: &Project, choices: &AllSettings, commit: &str) -> Result<Self> {
-        let sparse = &choices.client.sparse_paths;
-        let recipe = match ResolvedCache::new(project, &choices.settings, commit, sparse)?.recall() {
+    pub fn find(project: &Project, settings: &AllSettings, commit: &str) -> Result<Self> {
+        let sparse = &settings.checkout.sparse_paths;
+        let recipe = match ResolvedCache::new(project, &settings.settings, commit, sparse)?.recall() {
             Some(recipe) => recipe,
-            None => scratch::study(project, choices, commit)?,
+            None => scratch::study(project, settings, commit)?,
         };
         let plan = Plan::new(project, recipe.config(), &project.main, Sources::load(project)?)?;
-        let mut needed =
-            Self { keys: plan.keys(project, &recipe, sparse)?, is_complete: true, ..Self::default() };
-        let mut servers = sweep::cache_servers(project)?;
-        let links: Vec<PathBuf> = choices
-            .client
+        let mut needed = Self {
+            keys: keys::for_plan(&plan, &project.main, &recipe, sparse)?,
+            is_complete: true,
+            ..Self::default()
+        };
+        let mut servers = servers_of_cache(project)?;
+        let links: Vec<PathBuf> = settings
+            .checkout
             .symlink_directories
             .iter()
             .filter(|it| project.main.join(it).exists())
@@ -59,7 +63,7 @@ impl Needed {
             // A server that was out of reach for the step has no template, and is not asked now.
             let is_held = |origin: &&Origin| entry.templates.iter().any(|it| it.origin == origin.id());
             let hosts = plan.services.origins.iter().filter(is_held).map(|it| (it.id(), &it.host));
-            match twins::templates_of(&entry, hosts, &mut servers)? {
+            match databases::templates_of(&entry, hosts, &mut servers)? {
                 Some(templates) if templates.is_empty() => {}
                 Some(templates) => needed.templates = templates,
                 None => needed.is_complete = false,

@@ -2,13 +2,13 @@
 
 use super::needed::Needed;
 use crate::cache::entry::CacheEntry;
-use crate::cache::spares;
 use crate::cache::spares::{Pool, tally_of};
+use crate::cache::{databases, spares};
 use crate::database::Servers;
 use crate::ops::sweep;
 use crate::project::Project;
-use crate::provision::apply::AllSettings;
-use crate::steps::twins;
+use crate::provision::settings::AllSettings;
+use crate::resource::database::servers_of_cache;
 use crate::sys::{fault, hash, progress, store, tree};
 use crate::vcs::checkout::Checkout;
 use anyhow::Result;
@@ -26,9 +26,10 @@ pub struct SparePools<'a> {
 }
 
 impl<'a> SparePools<'a> {
-    pub fn new(project: &'a Project, choices: &'a AllSettings) -> Result<Self> {
-        let (sparse, max_size) = (&choices.client.sparse_paths, choices.settings.own.cache.max_size.as_u64());
-        let servers = sweep::cache_servers(project)?;
+    pub fn new(project: &'a Project, settings: &'a AllSettings) -> Result<Self> {
+        let (sparse, max_size) =
+            (&settings.checkout.sparse_paths, settings.settings.own.cache.max_size.as_u64());
+        let servers = servers_of_cache(project)?;
         Ok(Self { project, sparse, max_size, servers, needed: None, database_bytes: 0 })
     }
 
@@ -62,9 +63,10 @@ impl<'a> SparePools<'a> {
                 |what: &str| progress::task(format!("making a spare {what} ({} of {target})", set + 1));
             for ((server, template), count) in needed.templates.iter().zip(&databases) {
                 if *count <= set && self.make_room(template.bytes)? {
-                    let (_task, cache) = (task("database"), self.servers.owner.clone());
+                    let _task = task("database");
                     let name = format!("{}_{}", template.name, hash::random_id());
-                    self.servers.make_as(server, Some(&template.name), &name, &cache)?;
+                    let copy = self.servers.make(server, Some(&template.name))?;
+                    self.servers.publish(server, &copy, &name)?;
                     self.database_bytes += template.bytes;
                 }
             }
@@ -93,13 +95,12 @@ impl<'a> SparePools<'a> {
 
     /// Drops all but `kept` spares of each template, and gives how many each has.
     fn thin_databases(&mut self, needed: &Needed, kept: usize) -> Result<Vec<usize>> {
-        let (cache, mut counts) = (self.servers.owner.clone(), Vec::new());
+        let mut counts = Vec::new();
         self.database_bytes = 0;
         for (server, template) in &needed.templates {
-            let engine = self.servers.on(server)?;
-            let listed = engine.list()?;
-            let spares: Vec<_> = twins::spares_of(&template.name, &listed, &cache).collect();
-            spares.iter().skip(kept).try_for_each(|surplus| engine.drop(&surplus.name))?;
+            let listed = self.servers.on(server)?.list()?;
+            let spares: Vec<_> = databases::spares_of(&template.name, &listed).collect();
+            spares.iter().skip(kept).try_for_each(|surplus| self.servers.drop(server, &surplus.name))?;
             counts.push(spares.len().min(kept));
             self.database_bytes += template.bytes * spares.len().min(kept) as u64;
         }

@@ -1,17 +1,18 @@
 //! A berth that exists only to run the steps into the cache. Only the holder of the warm lock is here.
 
-use crate::berth::record::{Purpose, Resource};
-use crate::berth::{Berth, record};
+use crate::berth::Berth;
+use crate::berth::record::Purpose;
 use crate::cache::spares::Pool;
-use crate::ops::create;
 use crate::project::Project;
-use crate::provision::apply::AllSettings;
-use crate::provision::release::How;
-use crate::provision::{apply, release};
+use crate::provision::settings::AllSettings;
+use crate::provision::{apply, release, rollback};
+use crate::resource;
+use crate::resource::lifecycle::Removal;
 use crate::steps::resolved::{ResolvedCache, ResolvedSteps};
 use crate::sys::{hash, store, tree};
 use crate::vcs::branch;
 use crate::vcs::checkout::Checkout;
+use crate::vcs::status::Freshness;
 use anyhow::Result;
 
 const PREFIX: &str = "warming-";
@@ -29,36 +30,37 @@ pub fn clear(project: &Project) -> Result<()> {
 }
 
 /// Works out the recipe of `commit` on a spare checkout, which then goes back to its pool.
-pub fn study(project: &Project, choices: &AllSettings, commit: &str) -> Result<ResolvedSteps> {
-    let (sparse, staged) = (&choices.client.sparse_paths, Checkout(project.state.join(unique_name())));
+pub fn study(project: &Project, settings: &AllSettings, commit: &str) -> Result<ResolvedSteps> {
+    let (sparse, staged) = (&settings.checkout.sparse_paths, Checkout(project.state.join(unique_name())));
     let pool = Pool::of_checkouts(project, sparse)?;
     pool.check_out(project, &staged, commit, sparse)?;
-    staged.admin().link(&staged.admin().0, &staged.tree(), &staged.tree())?;
-    let recipe = ResolvedSteps::of(project, &choices.settings, &staged.tree(), true)?;
-    ResolvedCache::new(project, &choices.settings, commit, sparse)?.keep(&recipe);
+    staged.git_dir().link(&staged.git_dir().0, &staged.tree(), &staged.tree())?;
+    let recipe = ResolvedSteps::of(project, &settings.settings, &staged.tree(), Freshness::JustCheckedOut)?;
+    ResolvedCache::new(project, &settings.settings, commit, sparse)?.keep(&recipe);
     tree::remove(&staged.tree().join(".git"))?;
     pool.put_checkout(&staged, commit, tree::measure(&staged.tree())?)?;
     Ok(recipe)
 }
 
-pub fn build(project: &Project, choices: &AllSettings, commit: &str) -> Result<()> {
+pub fn build(project: &Project, settings: &AllSettings, commit: &str) -> Result<()> {
     let name = unique_name();
     let _lock = Berth::lock(project, &name)?;
-    let built = create::with_rollback(project, &name, |berth| {
+    let built = rollback::with_rollback(project, &name, |berth| {
         berth.record.purpose = Purpose::Warming;
-        let prefetched = apply::prefetch(project, &choices.settings.own, berth.database_owner()?)?;
-        check_out(berth, choices, commit)?;
-        apply::provision(berth, choices, prefetched, true)
+        let prefetched = apply::prefetch(project, &settings.settings.own, berth.database_owner()?)?;
+        check_out(berth, settings, commit)?;
+        apply::provision(berth, settings, prefetched, Freshness::JustCheckedOut)
     });
-    let released =
-        built.and_then(|mut berth| release::release(&mut berth, How::Unused).and(tree::remove(&berth.log())));
+    let released = built.and_then(|mut berth| {
+        release::release(&mut berth, Removal::Rollback).and(tree::remove(&berth.log()))
+    });
     clear(project).and(released)
 }
 
 /// Git works in it, but does not list it.
-fn check_out(berth: &mut Berth, choices: &AllSettings, commit: &str) -> Result<()> {
+fn check_out(berth: &mut Berth, settings: &AllSettings, commit: &str) -> Result<()> {
     let (project, name, sparse) =
-        (berth.project.clone(), berth.record.name.clone(), &choices.client.sparse_paths);
+        (berth.project.clone(), berth.record.name.clone(), &settings.checkout.sparse_paths);
     let staged = Checkout(berth.staging().join("checkout"));
     // As deep in the main checkout as a worktree usually is, so that relative paths out of it hold.
     (berth.record.path, berth.record.base) = (project.state.join(&name), Some(commit.to_owned()));
@@ -66,13 +68,13 @@ fn check_out(berth: &mut Berth, choices: &AllSettings, commit: &str) -> Result<(
     clear(&project)?;
     Pool::of_checkouts(&project, sparse)?.check_out(&project, &staged, commit, sparse)?;
     // A build of the project's own may stamp its result with the branch, which must then show.
-    if choices.settings.own.setup.iter().any(|step| step.reads_env && !step.outputs.is_empty()) {
-        berth.hold([Resource::Branch { name: name.clone(), made: false }])?;
+    if settings.settings.own.setup.iter().any(|step| step.reads_env && !step.outputs.is_empty()) {
+        berth.hold([resource::branch::resource(&name)])?;
         branch::create(&project, &name, commit, &name)?;
-        staged.admin().switch(&name)?;
+        staged.git_dir().switch(&name)?;
     }
-    staged.admin().link(&staged.admin().0, &staged.tree(), &berth.record.path)?;
+    staged.git_dir().link(&staged.git_dir().0, &staged.tree(), &berth.record.path)?;
     fs_err::rename(staged.tree(), &berth.record.path)?;
-    berth.record.folder_stamp = record::folder_stamp(&berth.record.path);
+    berth.record.folder_stamp = store::folder_stamp(&berth.record.path);
     Ok(())
 }

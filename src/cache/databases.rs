@@ -1,0 +1,206 @@
+//! A worktree's databases while its steps run. They are made as late as possible, so that a run of
+//! cached steps costs one rename, of the last one's spare.
+
+use super::entry::{CacheEntry, Stale, Template};
+use crate::database::names::Owner;
+use crate::database::url::Server;
+use crate::database::{Disposal, Listed, Servers};
+use crate::ledger::Ledger;
+use crate::project::Project;
+use crate::sys::{fault, hash, store, tree};
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// What a database holds, or is to hold.
+#[derive(Clone, PartialEq)]
+pub enum Contents {
+    Empty,
+    Template(String),
+    /// A copy of this database of the main checkout's.
+    Main(String),
+    Unique,
+}
+
+pub struct StagedDatabase {
+    pub origin: String,
+    pub server: Server,
+    pub name: String,
+    /// `None` until it exists.
+    pub holds: Option<Contents>,
+    pub wanted: Contents,
+}
+
+pub struct StagedDatabases {
+    pub servers: Servers,
+    pub list: Vec<StagedDatabase>,
+}
+
+/// Where the servers that hold the cache's databases are noted, for the sweep.
+fn servers_folder(project: &Project) -> Result<PathBuf> {
+    Ok(Ledger::of(&project.id()?)?.servers_folder())
+}
+
+pub fn noted_servers(project: &Project) -> Result<Vec<Server>> {
+    // Format version 1 noted them inside the repository.
+    let folder = servers_folder(project)?;
+    for file in store::list(&project.state.join("cache/v1/servers")) {
+        if let Ok(Some(server)) = store::load::<Server>(&file) {
+            store::save(&folder.join(server.id()), &server)?;
+        }
+        tree::remove(&file)?;
+    }
+    Ok(store::list(&folder).iter().flat_map(|file| store::load(file)).flatten().collect())
+}
+
+pub fn spares_of<'a>(template: &'a str, listed: &'a [Listed]) -> impl Iterator<Item = &'a Listed> {
+    let is_spare =
+        move |it: &&Listed| it.name.strip_prefix(template).is_some_and(|rest| rest.starts_with('_'));
+    listed.iter().filter(is_spare).filter(|it| it.is_whole)
+}
+
+fn has_template(servers: &mut Servers, server: &Server, name: &str) -> Result<bool> {
+    Ok(servers.on(server)?.list()?.iter().any(|it| it.name == name && it.is_whole))
+}
+
+fn cache_of(servers: &Servers) -> Owner {
+    Owner::cache(servers.owner.repository.clone())
+}
+
+/// The template of `entry` for each origin, with its server. `None` if it has templates, but one is missing.
+pub fn templates_of<'a>(
+    entry: &CacheEntry,
+    origins: impl Iterator<Item = (String, &'a Server)>,
+    servers: &mut Servers,
+) -> Result<Option<Vec<(Server, Template)>>> {
+    let mut found = Vec::new();
+    for (origin, server) in origins.filter(|_| !entry.templates.is_empty()) {
+        let Some(template) = entry.templates.iter().find(|it| it.origin == origin) else { return Ok(None) };
+        if !has_template(servers, server, &template.name)? {
+            return Ok(None);
+        }
+        found.push((server.clone(), template.clone()));
+    }
+    Ok(Some(found))
+}
+
+impl StagedDatabase {
+    /// False if there was none to take.
+    fn take_spare(&self, servers: &mut Servers) -> Result<bool> {
+        let Contents::Template(template) = &self.wanted else { return Ok(false) };
+        let berth_id = servers.owner.id.clone();
+        let engine = servers.on(&self.server)?;
+        let listed = engine.list()?;
+        let mut spares: Vec<&Listed> = spares_of(template, &listed).collect();
+        // Parallel creates each begin with another spare.
+        spares.sort_by_key(|spare| hash::of([&spare.name, &berth_id]));
+        Ok(spares.iter().any(|spare| engine.take_spare(&spare.name, &self.name).is_ok()))
+    }
+
+    /// It is filled under a private name, so that it has its own only once it is whole.
+    fn make(&self, servers: &mut Servers) -> Result<()> {
+        let source = match &self.wanted {
+            Contents::Template(name) | Contents::Main(name) => Some(name.as_str()),
+            Contents::Empty | Contents::Unique => None,
+        };
+        let made = servers.make(&self.server, source);
+        // The template may have been evicted before the copy, or during it.
+        if let Contents::Template(template) = &self.wanted
+            && !has_template(servers, &self.server, template)?
+        {
+            return Err(anyhow::anyhow!(Stale));
+        }
+        servers.on(&self.server)?.rename(&made?, &self.name)
+    }
+}
+
+impl StagedDatabases {
+    pub fn can_use(&mut self, entry: &CacheEntry) -> Result<bool> {
+        let hosts = self.list.iter().map(|database| (database.origin.clone(), &database.server));
+        Ok(templates_of(entry, hosts, &mut self.servers)?.is_some())
+    }
+
+    pub fn want(&mut self, entry: &CacheEntry) {
+        for database in &mut self.list {
+            if let Some(template) = entry.templates.iter().find(|it| it.origin == database.origin) {
+                database.wanted = Contents::Template(template.name.clone());
+            }
+        }
+    }
+
+    /// Fails now, before a long install, if making the databases is bound to fail after it.
+    pub fn check_rights(&mut self) -> Result<()> {
+        let owner = self.servers.owner.clone();
+        let mut missing = self.list.iter().filter(|database| database.holds.is_none());
+        missing.try_for_each(|database| self.servers.on(&database.server)?.check_rights(&owner))
+    }
+
+    /// Makes each database hold what is wanted.
+    pub fn settle(&mut self) -> Result<()> {
+        for database in self.list.iter_mut().filter(|it| it.holds.as_ref() != Some(&it.wanted)) {
+            if database.holds.take().is_some() {
+                self.servers
+                    .dispose(&database.server, Disposal::Retire, |_| Ok(vec![database.name.clone()]))?;
+            }
+            if !database.take_spare(&mut self.servers)? {
+                database.make(&mut self.servers)?;
+            }
+            fault::point("database:named");
+            database.holds = Some(database.wanted.clone());
+        }
+        Ok(())
+    }
+
+    pub fn activity(&mut self) -> Result<Vec<String>> {
+        self.list.iter().map(|database| self.servers.on(&database.server)?.activity(&database.name)).collect()
+    }
+
+    pub fn mark_written(&mut self) {
+        for database in self.list.iter_mut().filter(|database| !matches!(database.wanted, Contents::Main(_)))
+        {
+            (database.holds, database.wanted) = (Some(Contents::Unique), Contents::Unique);
+        }
+    }
+
+    pub fn are_unique(&self) -> bool {
+        self.list.iter().any(|database| database.wanted == Contents::Unique)
+    }
+
+    pub fn mention(&mut self, texts: &[String]) -> Result<bool> {
+        for database in &self.list {
+            if self.servers.on(&database.server)?.mentions(&database.name, texts)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Copies the databases for `entry`. The copies stay the berth's until [`Self::hand_over`].
+    pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
+        let (prefix, mut copies) = (cache_of(&self.servers).prefix(), Vec::new());
+        for (index, database) in self.list.iter().enumerate() {
+            let copy = self.servers.make(&database.server, Some(&database.name))?;
+            let engine = self.servers.on(&database.server)?;
+            // A visitor's session would block every copy of it.
+            engine.close(&copy)?;
+            let name = format!("{prefix}{}{index:02}", entry.id);
+            entry.templates.push(Template {
+                origin: database.origin.clone(),
+                name,
+                bytes: engine.size(&copy)?,
+            });
+            copies.push(copy);
+        }
+        Ok(copies)
+    }
+
+    /// Gives `copies` to the cache, once `entry` is published: the sweep drops templates without one.
+    pub fn hand_over(&mut self, project: &Project, entry: &CacheEntry, copies: &[String]) -> Result<()> {
+        for ((database, template), copy) in self.list.iter_mut().zip(&entry.templates).zip(copies) {
+            store::save(&servers_folder(project)?.join(database.server.id()), &database.server)?;
+            self.servers.publish(&database.server, copy, &template.name)?;
+            database.wanted = Contents::Template(template.name.clone());
+            database.holds = Some(database.wanted.clone());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Removes a worktree at someone's request.
+
+use super::launch;
+use crate::berth::Berth;
+use crate::berth::record::{State, Trust};
+use crate::config::Settings;
+use crate::provision::release::{self, Report};
+use crate::provision::reserve;
+use crate::resource::lifecycle::Removal;
+use crate::resource::teardown;
+use crate::sys::interrupt;
+use anyhow::Result;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OwnCommits {
+    /// A branch that has any stays.
+    Keep,
+    /// The branch goes to the trash with the worktree.
+    Discard,
+}
+
+pub fn remove(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
+    let project = &found.project;
+    reserve::spend_if_full(project);
+    project.id()?;
+    let removed =
+        Berth::lock(project, &found.record.name).and_then(|_lock| remove_locked(found, own_commits));
+    launch::background_pass(project, None);
+    removed
+}
+
+fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
+    let Some(mut berth) = found.reload()? else { return Ok(Report::default()) };
+    berth.record.discard |= own_commits == OwnCommits::Discard;
+    // The commands as they are now, unless a typo keeps us from reading them.
+    let commands = Settings::load(&berth.project).map(|settings| settings.own.teardown).unwrap_or_default();
+    if !commands.is_empty() && berth.record.state == State::Ready && berth.record.trust != Trust::Withheld {
+        teardown::acquire(&mut berth, &commands)?;
+    }
+    match release::release(&mut berth, Removal::Quick) {
+        // The worktree has gone, which is all that the caller waits for.
+        Err(error) if berth.record.state != State::Ready && !berth.is_present() && !interrupt::received() => {
+            let mut report = Report::default();
+            report.note_postponed(&error);
+            Ok(report)
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,51 @@
+//! The project's teardown commands. They run first, while the berth still has everything.
+
+use super::lifecycle::{Lifecycle, Released, Removal, Stage};
+use crate::app::sources::Sources;
+use crate::berth::Berth;
+use crate::berth::resources::{Resource, Teardowns};
+use crate::command::Runner;
+use crate::config::Teardown;
+use crate::project::Project;
+use crate::sys::interrupt;
+use anyhow::Result;
+use std::time::Duration;
+
+const LIMIT: Duration = Duration::from_secs(120);
+
+/// Replaces the berth's commands.
+pub fn acquire(berth: &mut Berth, commands: &[Teardown]) -> Result<()> {
+    berth.record.resources.retain(|held| !matches!(held, Resource::Teardown(_)));
+    berth.hold((!commands.is_empty()).then(|| Resource::Teardown(Teardowns { commands: commands.to_vec() })))
+}
+
+/// The variables in the env files of the main checkout and of the worktree, any of which may be secret.
+pub fn secrets(berth: &Berth) -> Vec<(String, String)> {
+    let worktree = Project { main: berth.record.path.clone(), ..berth.project.clone() };
+    [&berth.project, &worktree].into_iter().flat_map(Sources::load).flat_map(|it| it.pairs()).collect()
+}
+
+impl Lifecycle for Teardowns {
+    fn stage(&self) -> Stage {
+        Stage::Teardown
+    }
+
+    /// A failing command is reported, and stops nothing.
+    fn release(&self, berth: &Berth, _: Removal) -> Result<Released> {
+        // With the worktree gone, the commands still get to run, but nowhere that they could do harm.
+        let nowhere = tempfile::tempdir()?;
+        let dir = if berth.is_present() { &berth.record.path } else { nowhere.path() };
+        let runner = Runner { log: berth.log(), secrets: secrets(berth) };
+        let _ = berth.note_started();
+        let mut failures = Vec::new();
+        for command in &self.commands {
+            let label = format!("the teardown `{}`", command.name.as_ref().unwrap_or(&command.run));
+            if let Err(error) = runner.run(&label, &command.run, dir, &berth.variables_in("".as_ref()), LIMIT)
+            {
+                interrupt::check()?;
+                failures.push(format!("{error:#}"));
+            }
+        }
+        Ok(Released { said: (!failures.is_empty()).then(|| failures.join("\n")), left: None })
+    }
+}
