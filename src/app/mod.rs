@@ -4,6 +4,7 @@ pub mod compose;
 pub mod dotenv;
 pub mod include;
 pub mod plan;
+pub mod ports;
 pub mod rewrite;
 pub mod services;
 pub mod sources;

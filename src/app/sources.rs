@@ -179,6 +179,11 @@ impl Sources {
         self.by_folder.get(&(dir.to_owned(), key.to_owned())).copied()
     }
 
+    /// The value that a development server in `dir` gets for `key`.
+    pub fn value(&self, dir: &Path, key: &str) -> Option<&str> {
+        self.effective(dir, key).map(|index| self.variables[index].value.as_str())
+    }
+
     /// The variable that `key` means to whoever reads variable `index`.
     pub fn beside(&self, index: usize, key: &str) -> Option<usize> {
         let variable = &self.variables[index];
