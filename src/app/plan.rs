@@ -8,9 +8,6 @@ use super::sources::Sources;
 use super::{compose, include};
 use crate::config::Config;
 use crate::project::Project;
-use crate::steps::keys;
-use crate::steps::keys::Surroundings;
-use crate::steps::resolved::ResolvedSteps;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -37,15 +34,11 @@ impl Plan {
             (config.database.enabled || !shared.database)
                 && shared.unless_set.as_ref().is_none_or(|key| !services.isolates(&sources, key))
         });
-        let PortPlan { ports, notes: port_notes } = PortPlan::new(config, &sources, &services, compose.as_ref());
+        let PortPlan { ports, notes: port_notes } =
+            PortPlan::new(config, &sources, &services, compose.as_ref());
         let mut notes = services.notes.clone();
         notes.extend(shared.map(|shared| shared.note.clone()));
         notes.extend(port_notes);
         Ok(Self { sources, services, compose, ports, included, notes })
-    }
-
-    pub fn keys(&self, project: &Project, recipe: &ResolvedSteps, sparse: &[String]) -> Result<Vec<String>> {
-        let Self { sources, services, included, .. } = self;
-        keys::of(recipe, &Surroundings { main: &project.main, sources, services, included, sparse })
     }
 }

@@ -71,7 +71,10 @@ impl PortPlan {
                 .any(|it| sources.value(&compose.dir, &key.replace("PORT", it)).is_some());
             if self.ports.values().any(|port| port.variable == *key) {
                 continue;
-            } else if services.port_keys.contains(key) || key == "PGPORT" || (key.contains("PORT") && has_host) {
+            } else if services.port_keys.contains(key)
+                || key == "PGPORT"
+                || (key.contains("PORT") && has_host)
+            {
                 self.notes.push(format!("the app reaches the main checkout's container through {key}, so a worktree cannot publish that port too"));
             } else {
                 let port = PlannedPort {

@@ -1,16 +1,12 @@
 //! The tests on a folder's files by which profiles decide.
 
 use super::Names;
-use super::imports::Imports;
 use crate::sys::{problem, store};
 use anyhow::Result;
 use regex_lite::{Captures, Regex};
 use serde::Deserialize;
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-/// How many files one condition follows imports through, the nearest first.
-const MOST_FILES: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,8 +17,6 @@ pub struct Condition {
     contains: Option<String>,
     /// Once the matches of this one are cut out.
     ignoring: Option<String>,
-    /// The files that those import count too.
-    follow: Option<Imports>,
     #[serde(default)]
     look: Look,
     #[serde(default)]
@@ -77,19 +71,13 @@ impl Condition {
         match (present.peek(), &self.contains) {
             (None, _) => Ok(None),
             (Some(_), None) => Ok(Some(String::new())),
-            (Some(_), Some(pattern)) => self.search(&compile(pattern)?, present.collect(), root),
+            (Some(_), Some(pattern)) => self.search(&compile(pattern)?, present.collect()),
         }
     }
 
-    /// Looks for `pattern` in `files`, and then in what they import.
-    fn search(&self, pattern: &Regex, mut files: VecDeque<PathBuf>, root: &Path) -> Result<Option<String>> {
+    fn search(&self, pattern: &Regex, files: Vec<PathBuf>) -> Result<Option<String>> {
         let ignored = self.ignoring.as_deref().map(compile).transpose()?;
-        let import = self.follow.as_ref().map(|imports| compile(&imports.pattern)).transpose()?;
-        let mut seen = Vec::new();
-        while let Some(file) = files.pop_front().filter(|_| seen.len() < MOST_FILES) {
-            if seen.contains(&file) {
-                continue;
-            }
+        for file in files {
             let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
             let mut text = String::from_utf8_lossy(&bytes).into_owned();
             if let Some(ignored) = &ignored {
@@ -97,11 +85,6 @@ impl Condition {
             }
             if let Some(found) = pattern.captures(&text) {
                 return Ok(Some(first_group(&found).unwrap_or_default().to_owned()));
-            }
-            if let Some((imports, import)) = self.follow.as_ref().zip(import.as_ref()) {
-                let modules = import.captures_iter(&text).filter_map(|found| first_group(&found));
-                files.extend(imports.locate(modules, &file, root));
-                seen.push(file);
             }
         }
         Ok(None)

@@ -1,7 +1,6 @@
 //! Configuration: the user's layers, read from the main checkout, over the detected profiles.
 
 mod condition;
-mod imports;
 mod profile;
 mod schema;
 mod stacks;
@@ -110,6 +109,7 @@ fn extract(layers: &Figment) -> Result<Config> {
 fn check(config: &Config) -> Result<()> {
     let ports = config.ports.iter().map(|(name, port)| port.variable(name));
     let named = config.env.keys().chain(config.shell.set.keys()).chain(&config.shell.unset);
+    let named = named.chain(&config.database.url_variable);
     if let Some(name) = ports.chain(named.cloned()).find(|name| !shell::is_variable_name(name)) {
         return Err(problem(
             format!("the configuration names the variable `{name}`"),

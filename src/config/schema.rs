@@ -132,6 +132,12 @@ pub struct DatabaseSettings {
     /// A URL of the server to make databases on, if not the one that the env files name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
+    /// A shell command that prints the main database's URL, where only a secret manager has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url_command: Option<String>,
+    /// The variable that `url_command` gives the value of. DATABASE_URL if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url_variable: Option<String>,
     /// Give development and test a database each, through .env.development.local and
     /// .env.test.local, and keep the variable out of the shell.
     pub per_environment: bool,
@@ -139,7 +145,14 @@ pub struct DatabaseSettings {
 
 impl Default for DatabaseSettings {
     fn default() -> Self {
-        Self { enabled: true, from: InitialData::Migrations, server: None, per_environment: false }
+        Self {
+            enabled: true,
+            from: InitialData::Migrations,
+            server: None,
+            url_command: None,
+            url_variable: None,
+            per_environment: false,
+        }
     }
 }
 
