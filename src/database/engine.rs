@@ -35,6 +35,13 @@ pub trait Engine: Send {
     /// Whether any row holds one of `texts`.
     fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool>;
     fn check_rights(&mut self, owner: &Owner) -> Result<()>;
+    /// The database of the session whose client has the TCP port `port`.
+    fn database_of_client(&mut self, port: u16) -> Result<Option<String>>;
+
+    /// Where the server says that it listens. Postgres need not say, since its socket is named after its port.
+    fn socket_and_port(&mut self) -> Result<Option<(std::path::PathBuf, u16)>> {
+        Ok(None)
+    }
 
     /// Declares a template or a spare whole. Where a rename is atomic, its name already says so.
     fn seal(&mut self, _name: &str) -> Result<()> {

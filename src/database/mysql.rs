@@ -424,6 +424,16 @@ impl Engine for Mysql {
         Ok(false)
     }
 
+    fn database_of_client(&mut self, port: u16) -> Result<Option<String>> {
+        let sql = format!("SELECT db FROM information_schema.processlist WHERE host LIKE '%:{port}'");
+        Ok(Some(self.value(sql)?).filter(|name| !name.is_empty()))
+    }
+
+    fn socket_and_port(&mut self) -> Result<Option<(std::path::PathBuf, u16)>> {
+        let found = self.pairs("SELECT @@socket, CAST(@@port AS CHAR)".to_owned())?.pop();
+        Ok(found.and_then(|(socket, port)| Some((socket.into(), port.parse().ok()?))))
+    }
+
     fn check_rights(&mut self, owner: &Owner) -> Result<()> {
         let probe = owner.private_name();
         self.run(format!("CREATE DATABASE {0}; DROP DATABASE {0}", identifier(&probe))).map(drop)

@@ -311,6 +311,13 @@ impl Engine for Postgres {
         Ok(false)
     }
 
+    fn database_of_client(&mut self, port: u16) -> Result<Option<String>> {
+        let sql = format!(
+            "SELECT datname::text FROM pg_stat_activity WHERE client_port = {port} AND datname IS NOT NULL"
+        );
+        Ok(self.texts("list sessions", sql)?.pop())
+    }
+
     fn check_rights(&mut self, _: &Owner) -> Result<()> {
         let sql =
             "SELECT rolname::text FROM pg_roles WHERE rolname = current_user AND (rolcreatedb OR rolsuper)";
