@@ -80,6 +80,8 @@ enum Command {
     /// Handle one of Claude Code's hook events, read as JSON from stdin
     Hook,
     #[command(hide = true)]
+    Fence { request: PathBuf },
+    #[command(hide = true)]
     Background {
         main: PathBuf,
         #[arg(long)]
@@ -103,6 +105,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     }
     match command {
         Conflicts(args) => return conflicts::run(&args),
+        Fence { request } => return crate::command::fence::supervise(&request),
         Doctor => return doctor::run(),
         Init(args) => init::run(&args)?,
         New(args) => new::run(args)?,

@@ -233,6 +233,30 @@ pub struct Step {
     /// Seconds after which it is stopped.
     #[serde(default = "step_timeout")]
     pub timeout: u64,
+    /// What it is kept from.
+    #[serde(default, skip_serializing_if = "Fence::is_default")]
+    pub fence: Fence,
+    /// What else it may reach: databases, as globs, and whole servers, as host:port.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reach: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema, Clone, Copy, Default, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Fence {
+    /// Nothing.
+    Off,
+    /// Databases that are not the worktree's.
+    #[default]
+    Databases,
+    /// All but the worktree's own services. Where that cannot be enforced, it does not run.
+    Strict,
+}
+
+impl Fence {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Step {
@@ -266,6 +290,12 @@ pub struct Teardown {
     pub name: Option<String>,
     /// A shell command.
     pub run: String,
+    /// What it is kept from.
+    #[serde(default, skip_serializing_if = "Fence::is_default")]
+    pub fence: Fence,
+    /// What else it may reach: databases, as globs, and whole servers, as host:port.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reach: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema, Default, Clone)]

@@ -1,5 +1,6 @@
 //! The checks behind `doctor`. Each gives a line of good news, or an error with its fix.
 
+mod fence;
 pub mod registration;
 mod storage;
 mod tools;
@@ -38,6 +39,7 @@ pub fn examine(project: &Project, report: &mut dyn FnMut(Finding)) {
     if project.is_git() {
         report(tools::git(project).into());
     }
+    report(fence::self_test());
     match settings::load_all(project).and_then(|settings| inspect::forecast(project, &settings)) {
         Ok(forecast) => examine_needs(project, &forecast, report),
         Err(error) => report(Finding::Failed(error)),

@@ -9,7 +9,7 @@ use crate::cache::databases::StagedDatabases;
 use crate::cache::relocate::BerthValues;
 use crate::command::Runner;
 use crate::config::Config;
-use crate::resource::{initial_data, processes, teardown};
+use crate::resource::{fence, initial_data, processes, teardown};
 use crate::steps::resolved::{ResolvedCache, ResolvedSteps};
 use crate::steps::run::{Mode, StepRunner};
 use crate::steps::stand_ins::StandIns;
@@ -71,7 +71,8 @@ pub fn run(
         worktree,
         staging: berth.staging(),
         mode,
-        runner: Runner { log: berth.log(), secrets },
+        runner: Runner { log: berth.log(), secrets, main: project.main.clone() },
+        policy: fence::policy(berth, &plan.services.origins),
         variables: &|dir| berth.variables_in(dir),
         // If we are killed, the teardown and the search for processes need the record as it is now.
         announce: &|| berth.note_started().and_then(|()| berth.save()),

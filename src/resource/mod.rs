@@ -7,6 +7,7 @@ pub mod branch;
 pub mod checkout;
 pub mod compose;
 pub mod database;
+pub mod fence;
 pub mod files;
 pub mod initial_data;
 pub mod lifecycle;

@@ -1,10 +1,11 @@
 //! The project's teardown commands. They run first, while the berth still has everything.
 
 use super::lifecycle::{Lifecycle, Released, Removal, Stage};
+use super::{database, fence};
 use crate::app::sources::Sources;
 use crate::berth::Berth;
 use crate::berth::resources::{Resource, Teardowns};
-use crate::command::Runner;
+use crate::command::{Invocation, Runner};
 use crate::config::Teardown;
 use crate::project::Project;
 use crate::sys::interrupt;
@@ -35,13 +36,22 @@ impl Lifecycle for Teardowns {
         // With the worktree gone, the commands still get to run, but nowhere that they could do harm.
         let nowhere = tempfile::tempdir()?;
         let dir = if berth.is_present() { &berth.record.path } else { nowhere.path() };
-        let runner = Runner { log: berth.log(), secrets: secrets(berth) };
+        let runner = Runner { log: berth.log(), secrets: secrets(berth), main: berth.project.main.clone() };
+        let policy = fence::policy(berth, &database::named_by_main(&berth.project).unwrap_or_default());
+        let mut servers = database::servers_of(berth)?;
         let _ = berth.note_started();
         let mut failures = Vec::new();
         for command in &self.commands {
-            let label = format!("the teardown `{}`", command.name.as_ref().unwrap_or(&command.run));
-            if let Err(error) = runner.run(&label, &command.run, dir, &berth.variables_in("".as_ref()), LIMIT)
-            {
+            let invocation = Invocation {
+                label: &format!("the teardown `{}`", command.name.as_ref().unwrap_or(&command.run)),
+                script: &command.run,
+                dir,
+                variables: berth.variables_in("".as_ref()),
+                limit: LIMIT,
+                policy: policy.for_command(command.fence, &command.reach),
+                before_unfenced: &mut |_, _| Ok(()),
+            };
+            if let Err(error) = runner.run(invocation, &mut servers, &mut failures) {
                 interrupt::check()?;
                 failures.push(format!("{error:#}"));
             }

@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod changes;
+pub mod fenced;
 pub mod keys;
 pub mod made;
 pub mod resolved;

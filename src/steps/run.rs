@@ -2,6 +2,7 @@
 
 use super::capture::Built;
 use super::changes::{Changes, Snapshot};
+use super::fenced::{self, FencedStep};
 use super::resolved;
 use super::resolved::{Inputs, ResolvedSteps};
 use super::stand_ins::StandIns;
@@ -9,6 +10,7 @@ use crate::cache::databases::StagedDatabases;
 use crate::cache::entry::{CacheEntry, Stale};
 pub use crate::cache::relocate::BerthValues;
 use crate::command::Runner;
+use crate::command::fence::Policy;
 use crate::config::Step;
 use crate::project::Project;
 use crate::sys::lock::Lock;
@@ -17,7 +19,6 @@ use crate::sys::{both, fault, interrupt, progress, shell, tree};
 use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -38,6 +39,7 @@ pub struct StepRunner<'a> {
     pub staging: PathBuf,
     pub mode: Mode,
     pub runner: Runner,
+    pub policy: Policy,
     pub variables: &'a dyn Fn(&Path) -> Variables,
     /// Called before any command starts.
     pub announce: &'a dyn Fn() -> Result<()>,
@@ -80,7 +82,7 @@ pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Res
 impl StepRunner<'_> {
     /// False if a step is still to run, and may not.
     pub fn run_all(&mut self, recipe: &ResolvedSteps, keys: &[String]) -> Result<bool> {
-        let ran = self.run_each(recipe, keys);
+        let ran = self.run_each(recipe, keys).or_else(fenced::stop_if_postponed);
         let withdrawn = self.stand_ins.withdraw();
         ran.and_then(|is_complete| withdrawn.map(|()| is_complete))
     }
@@ -156,12 +158,13 @@ impl StepRunner<'_> {
 
     fn build(&mut self, step: &Step, inputs: &Inputs, key: &str, for_cache: bool) -> Result<()> {
         let started_from_known_data = !self.twins.are_unique();
-        let (changes, wrote_to_database) = self.execute(step, inputs, for_cache)?;
+        let (changes, wrote_to_database, may_be_cached) = self.execute(step, inputs, for_cache)?;
         if let Some(mut changes) = changes {
             let is_whole = self.leave_out_linked(step, &mut changes);
             let built = Built { step, inputs, key, changes: &changes, wrote_to_database };
             if for_cache
                 && is_whole
+                && may_be_cached
                 && (started_from_known_data || !wrote_to_database)
                 && let Err(error) = self.capture(&built)
             {
@@ -204,22 +207,35 @@ impl StepRunner<'_> {
         })
     }
 
-    /// Gives what it did to the files, if that could be seen, and whether it wrote to a database.
-    fn execute(&mut self, step: &Step, inputs: &Inputs, for_cache: bool) -> Result<(Option<Changes>, bool)> {
+    /// Gives what it did to the files, if that could be seen, whether it wrote to a database, and whether
+    /// its result may be cached.
+    fn execute(
+        &mut self,
+        step: &Step,
+        inputs: &Inputs,
+        for_cache: bool,
+    ) -> Result<(Option<Changes>, bool, bool)> {
         let activity = inputs.reads_env.then(|| self.twins.activity()).transpose()?;
         self.twins.check_rights()?;
         (self.announce)()?;
         self.stand_ins.place(&self.staging)?;
         let before = Snapshot::take(self.worktree, for_cache || !self.stand_ins.links.is_empty());
-        let (label, dir) = (format!("the step `{}`", step.label()), tree::join(self.worktree, &step.dir));
-        let (variables, limit) = ((self.variables)(&step.dir), Duration::from_secs(step.timeout));
-        self.runner.run(&label, &step.run, &dir, &variables, limit)?;
+        let fenced = FencedStep {
+            step,
+            project: self.project,
+            runner: &self.runner,
+            policy: &self.policy,
+            variables: (self.variables)(&step.dir),
+            is_warming: self.mode == Mode::Warming,
+            databases_are_new: self.databases_are_new,
+        };
+        let may_be_cached = fenced.run(self.twins, &mut self.notes)?.may_be_cached;
         fault::point("step:ran");
         let wrote = activity.is_some() && (step.database || activity != Some(self.twins.activity()?));
         if wrote {
             self.twins.mark_written();
         }
-        Ok((before.and_then(|before| before.changes()).ok(), wrote))
+        Ok((before.and_then(|before| before.changes()).ok(), wrote, may_be_cached))
     }
 }
 

@@ -3,6 +3,7 @@
 mod cache;
 mod checkouts;
 mod commands;
+mod fence;
 mod hook;
 mod safety;
 mod stacks;

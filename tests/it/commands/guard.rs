@@ -89,6 +89,7 @@ fn husky_runs_for_a_pull_request_after_a_worktrees_install_has_set_it_up_again()
     world.write(".husky/pre-push", PRE_PUSH);
     world.configure(&format!("{GUARDED}[[setup]]\nrun = 'husky'"));
     world.push();
+    world.command("husky").ok();
     world.install("gh", "true");
     let worktree = world.create("x");
     commit(&world, &worktree, "feature", "x's");

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use tempfile::TempDir;
 
-const PASSWORD: &str = "s3cret-pw";
+pub const PASSWORD: &str = "s3cret-pw";
 const SMALL: [&str; 3] =
     ["--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--innodb-flush-log-at-trx-commit=0"];
 const SCHEMA: &str = "
@@ -21,8 +21,8 @@ const SCHEMA: &str = "
     INSERT INTO books VALUES (1);";
 
 /// `app` may do anything, and `plain` only use `shop_dev`. Neither is a superuser.
-struct MariaDb {
-    port: u16,
+pub struct MariaDb {
+    pub port: u16,
     server: Child,
     folder: TempDir,
 }
@@ -47,7 +47,7 @@ static PRISTINE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 impl MariaDb {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let (folder, port) = (tempfile::tempdir_in("/tmp").unwrap(), free_port());
         let data = folder.path().join("data");
         treeberth::sys::tree::copy(&PRISTINE, &data).unwrap();
@@ -67,8 +67,12 @@ impl MariaDb {
         mariadb
     }
 
+    pub fn socket(&self) -> PathBuf {
+        self.folder.path().join("socket")
+    }
+
     fn client(&self, database: &str, sql: &str) -> Cmd {
-        let socket = format!("--socket={}/socket", self.folder.path().display());
+        let socket = format!("--socket={}", self.socket().display());
         Cmd::new(Command::new("mariadb")).args([
             "--no-defaults",
             &socket,
@@ -81,7 +85,7 @@ impl MariaDb {
     }
 
     #[track_caller]
-    fn sql(&self, database: &str, sql: &str) -> String {
+    pub fn sql(&self, database: &str, sql: &str) -> String {
         self.client(database, sql).ok()
     }
 
@@ -95,7 +99,7 @@ impl MariaDb {
     }
 
     /// A project with split variables, whose step loads [`SCHEMA`].
-    fn project(&self) -> World {
+    pub fn project(&self) -> World {
         let (world, port) = (World::new(), self.port);
         let env = format!(
             "DB_CONNECTION=mysql\nDB_HOST=127.0.0.1\nDB_PORT={port}\nDB_USERNAME=app\nDB_PASSWORD={PASSWORD}\nDB_DATABASE=shop_dev\n"

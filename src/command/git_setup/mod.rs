@@ -1,0 +1,98 @@
+//! Puts back what a command changes in git's hooks and config, which all worktrees share.
+//!
+//! The user may change them at the same time, so only what can be traced to the command is put back.
+
+mod config;
+mod hooks;
+
+use crate::project::Project;
+use crate::sys::shell::Variables;
+use crate::sys::store;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::fs::{File, FileTimes};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+#[derive(Serialize, Deserialize)]
+struct Baseline {
+    config: Vec<u8>,
+    hooks: hooks::Hooks,
+}
+
+pub struct GitSetup {
+    project: Project,
+    worktree: PathBuf,
+    baseline: Baseline,
+    /// Locked, in shared mode, by each command that relies on the stored baseline.
+    _users: File,
+    /// Git logs the command's calls to a file in here.
+    trace_folder: tempfile::TempDir,
+}
+
+impl GitSetup {
+    /// `None` if the project does not use git.
+    pub fn watch(main: &Path, worktree: &Path, variables: &mut Variables) -> Result<Option<Self>> {
+        let Some(project) = Project::find(main).filter(Project::is_git) else { return Ok(None) };
+        let _lock = project.lock_git_config()?;
+        let stored = project.state.join("git-setup/baseline.json");
+        let users = store::open_append(&stored.with_file_name("users"))?.into_file();
+        // While another command runs, what is there now may be that one's doing.
+        let is_first = users.try_lock().is_ok();
+        let baseline = match if is_first { None } else { store::load(&stored)? } {
+            Some(baseline) => baseline,
+            None => {
+                let common = project.common()?;
+                let config = store::read_optional(&common.join("config"))?.unwrap_or_default();
+                let baseline = Baseline { config, hooks: hooks::read(&common.join("hooks")) };
+                store::save(&stored, &baseline)?;
+                baseline
+            }
+        };
+        users.lock_shared()?;
+
+        let trace_folder = tempfile::tempdir()?;
+        let trace = trace_folder.path().join("trace").display().to_string();
+        variables.set.insert("GIT_TRACE2_EVENT".to_owned(), trace);
+        // No program finds the hooks from a worktree without reading this file.
+        let never_read = FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH);
+        let _ = File::open(worktree.join(".git")).and_then(|link| link.set_times(never_read));
+        Ok(Some(Self { project, worktree: worktree.to_owned(), baseline, _users: users, trace_folder }))
+    }
+
+    /// `script` is the command that has run.
+    pub fn put_back(self, script: &str) -> Result<()> {
+        let common = self.project.common()?;
+        let hooks_folder = common.join("hooks");
+        let config = store::read_optional(&common.join("config"))?.unwrap_or_default();
+        if config == self.baseline.config && hooks::read(&hooks_folder) == self.baseline.hooks {
+            return Ok(());
+        }
+        let _lock = self.project.lock_git_config()?;
+        let calls = self.git_calls();
+        let looked_for_git = !calls.is_empty()
+            || script.contains(".git")
+            || self.worktree.join(".git").metadata().is_ok_and(|link| link.atime() != 0);
+        let suspect = hooks::Suspect { worktree: &self.worktree, looked_for_git };
+        hooks::put_back(
+            &hooks_folder,
+            &self.baseline.hooks,
+            &suspect,
+            &self.project.state.join("git-setup/replaced"),
+        )?;
+        config::put_back(&self.project, &self.baseline.config, &calls, &self.worktree)
+    }
+
+    /// The arguments of each git command that the command ran.
+    fn git_calls(&self) -> Vec<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Event {
+            argv: Vec<String>,
+        }
+        let Ok(trace) = File::open(self.trace_folder.path().join("trace")) else { return Vec::new() };
+        let lines = BufReader::new(trace).split(b'\n').map_while(Result::ok);
+        lines.filter_map(|line| serde_json::from_slice::<Event>(&line).ok()).map(|event| event.argv).collect()
+    }
+}
