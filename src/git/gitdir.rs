@@ -1,9 +1,10 @@
-//! A checkout's own folder inside git's, laid out as `gitrepository-layout` describes.
+//! A checkout's git directory: `.git`, or `.git/worktrees/NAME`, as `gitrepository-layout` describes.
 //!
 //! We write these ourselves and publish them by renaming. `git worktree add` reads every sibling,
 //! so it slows as they grow in number, and it fails on one that is half made.
 
 use super::Git;
+use super::config::GitConfig;
 use crate::git;
 use crate::sys::{store, tree};
 use anyhow::Result;
@@ -27,6 +28,12 @@ fn read_path(file: &Path, prefix: &str) -> Option<PathBuf> {
 
 pub fn write_path(file: &Path, prefix: &str, target: &Path) -> Result<()> {
     Ok(fs_err::write(file, [prefix.as_bytes(), target.as_os_str().as_bytes(), b"\n"].concat())?)
+}
+
+/// The relative path from one folder to another path.
+pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect()
 }
 
 /// Where the `.git` file in `checkout` points, whether or not anything is there.
@@ -71,7 +78,7 @@ impl GitDir {
         read_path(&self.0.join("commondir"), "").unwrap_or_else(|| tree::resolve(&self.0))
     }
 
-    /// Points it at the shared folder from where it now is. Relative, so as to survive a move.
+    /// Writes its `commondir` file for where it now is. The path is relative, so as to survive a move.
     pub fn attach(&self, common: &Path) -> Result<()> {
         self.attach_as_at(&self.0, common)
     }
@@ -118,13 +125,20 @@ impl GitDir {
         Some(read_path(&self.0.join("gitdir"), "")?.parent()?.to_owned())
     }
 
-    /// Prepares this folder to be renamed to `published`, and the files now in `tree` to `checkout`.
+    /// Writes the `.git` file in `tree` and this directory's `gitdir` file, as they have to be once this
+    /// is renamed to `published`, and `tree` to `checkout`.
     pub fn link(&self, published: &Path, tree: &Path, checkout: &Path) -> Result<()> {
-        write_path(&tree.join(".git"), "gitdir: ", published)?;
-        write_path(&self.0.join("gitdir"), "", &checkout.join(".git"))
+        let config = GitConfig::local(&self.common());
+        // Git turns the extension on with the first worktree that it adds under the setting.
+        let is_relative = config.is_true("extensions.relativeWorktrees")
+            && GitConfig::all(&self.common()).is_true("worktree.useRelativePaths");
+        let spell =
+            |from: &Path, to: &Path| if is_relative { relative_path(from, to) } else { to.to_owned() };
+        write_path(&tree.join(".git"), "gitdir: ", &spell(checkout, published))?;
+        write_path(&self.0.join("gitdir"), "", &spell(published, &checkout.join(".git")))
     }
 
-    /// Moves it to `target`, inside the same shared folder.
+    /// Moves it to `target`, under the same common directory.
     pub fn publish(&self, target: &Path, common: &Path) -> Result<Self> {
         // Under `core.sharedRepository`, others must be able to add worktrees and to run `git gc`.
         let like_gits_own = fs_err::metadata(common.join("refs"))?.permissions();
@@ -164,7 +178,7 @@ impl GitDir {
 
     /// The branch that is checked out. `None` on a detached HEAD.
     pub fn branch(&self) -> Option<String> {
-        let target = match self.0.join("reftable").is_dir() {
+        let target = match uses_reftable(&self.0) {
             true => self.git().text(&["symbolic-ref", "HEAD"]).ok()?,
             false => std::fs::read_to_string(self.0.join("HEAD")).ok()?.replacen("ref: ", "", 1),
         };
@@ -172,14 +186,14 @@ impl GitDir {
     }
 
     pub fn switch(&self, branch: &str) -> Result<()> {
-        match self.0.join("reftable").is_dir() {
+        match uses_reftable(&self.0) {
             true => self.git().run(&["symbolic-ref", "HEAD", &git::heads(branch)]),
             false => Ok(fs_err::write(self.0.join("HEAD"), format!("ref: {}\n", git::heads(branch)))?),
         }
     }
 
     pub fn detach(&self, commit: &str) -> Result<()> {
-        match self.0.join("reftable").is_dir() {
+        match uses_reftable(&self.0) {
             true => self.git().run(&["update-ref", "--no-deref", "HEAD", commit]),
             false => Ok(fs_err::write(self.0.join("HEAD"), format!("{commit}\n"))?),
         }
@@ -195,26 +209,22 @@ impl GitDir {
             ("REVERT_HEAD", "a revert"),
             ("BISECT_LOG", "a bisection"),
         ];
-        signs.into_iter().find(|(file, _)| self.0.join(file).exists()).map(|(_, name)| name)
+        // Under reftable, `CHERRY_PICK_HEAD` and `REVERT_HEAD` are refs with no file.
+        let is_ref = |name: &str| {
+            uses_reftable(&self.0)
+                && name.ends_with("_HEAD")
+                && self.git().commit_of(name).is_ok_and(|it| it.is_some())
+        };
+        signs.into_iter().find(|(file, _)| self.0.join(file).exists() || is_ref(file)).map(|(_, name)| name)
     }
 }
 
-pub fn uses_reftable(common: &Path) -> bool {
-    common.join("reftable").is_dir()
-}
-
-/// A value of `core`, read without running git. The first sparse checkout moves these to the second file.
-pub fn core_setting(common: &Path, wanted: &str) -> Option<String> {
-    ["config.worktree", "config"].iter().find_map(|file| {
-        let text = std::fs::read_to_string(common.join(file)).ok()?;
-        let mut settings = text.lines().filter_map(|line| line.split_once('='));
-        let (_, value) = settings.rfind(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
-        Some(value.trim().trim_matches('"').to_owned())
-    })
+pub fn uses_reftable(git_dir: &Path) -> bool {
+    git_dir.join("reftable").is_dir()
 }
 
 fn says_bare(common: &Path) -> bool {
-    core_setting(common, "bare").is_some_and(|value| value == "true")
+    GitConfig::local(common).is_true("core.bare")
 }
 
 pub fn linked(common: &Path) -> impl Iterator<Item = GitDir> {
@@ -254,7 +264,7 @@ pub fn main_checkout(common: &Path, git_dir: &GitDir, folder: &Path) -> PathBuf 
         return parent.to_owned();
     }
     // A submodule's folder names its checkout. One made by `--separate-git-dir` does not.
-    let named = core_setting(common, "worktree").map(|path| tree::resolve(&common.join(path)));
+    let named = GitConfig::local(common).value("core.worktree").map(|path| tree::resolve(&common.join(path)));
     let around = || folder.ancestors().find(|it| link_of(it).as_deref() == Some(common)).map(Path::to_owned);
     named.or_else(around).unwrap_or_else(|| common.to_owned())
 }

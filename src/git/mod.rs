@@ -1,5 +1,6 @@
 //! Runs git. Unless asked otherwise, it runs none of the repository's hooks.
 
+pub mod config;
 pub mod gitdir;
 
 use crate::sys::lock::Lock;
@@ -62,6 +63,10 @@ impl Git {
     pub fn at(dir: &Path) -> Self {
         Self::as_user(dir)
             .set("core.hooksPath", "/dev/null")
+            // A hook that the configuration defines ignores `core.hooksPath`. These are the events that we cause.
+            .set("hook.reference-transaction.enabled", "false")
+            .set("hook.post-index-change.enabled", "false")
+            .set("hook.post-checkout.enabled", "false")
             .set("core.fsmonitor", "false")
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_TERMINAL_PROMPT", "0")
@@ -70,7 +75,7 @@ impl Git {
             .env("GCM_INTERACTIVE", "never")
     }
 
-    /// For a worktree that is named outright, so that git cannot fall back to the checkout around it.
+    /// With `GIT_DIR` and `GIT_WORK_TREE` set, so that git cannot fall back to the checkout around `tree`.
     pub fn split(git_dir: &Path, tree: &Path) -> Self {
         Self::at(tree).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", tree)
     }
@@ -109,7 +114,7 @@ impl Git {
 
     pub fn command(&self, args: &[&str]) -> Expression {
         let words = self.options.iter().map(String::as_str).chain(args.iter().copied());
-        let (variables, own_group, lock) = (self.variables.clone(), self.own_group, self.lock.clone());
+        let Self { variables, own_group, lock, .. } = self.clone();
         let command = duct::cmd("git", words).dir(&self.dir).before_spawn(move |command| {
             command.envs(variables.iter().cloned());
             if own_group {

@@ -3,6 +3,7 @@
 
 use crate::config::{Settings, Worktree};
 use crate::git::Git;
+use crate::git::config::GitConfig;
 use crate::project::Project;
 use crate::sys::{problem, store, tree};
 use anyhow::Result;
@@ -56,7 +57,7 @@ pub fn sync(project: &Project, settings: &Worktree) -> Result<()> {
     let read = |path: &Path| std::fs::read_to_string(path).ok();
     let is_intact = || {
         read(&folder.join("pre-push")).as_deref() == Some(SCRIPT)
-            && read(&common.join("config")).is_some_and(|text| text.contains(INCLUDE))
+            && GitConfig::local(common).values("include.path").iter().any(|path| path == INCLUDE)
     };
     if read(&config) == wanted && (wanted.is_none() || is_intact()) {
         return Ok(());

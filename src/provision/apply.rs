@@ -7,17 +7,18 @@ use crate::app::plan::Plan;
 use crate::app::services::Services;
 use crate::app::sources::Sources;
 use crate::berth::Berth;
-use crate::berth::record::{State, Trust};
+use crate::berth::record::State;
 use crate::cache::databases::StagedDatabases;
 use crate::config::{Config, InitialData};
 use crate::database::Servers;
 use crate::database::names::Owner;
 use crate::database::url::Kind;
 use crate::project::Project;
+use crate::resource;
 use crate::resource::{database, files, port, redis};
 use crate::sys::{fault, now_in_nanoseconds, tree};
+use crate::vcs::checkout;
 use crate::vcs::status::Freshness;
-use crate::vcs::{checkout, submodule};
 use anyhow::Result;
 
 /// What can be done while the checkout is being made.
@@ -51,10 +52,7 @@ pub fn provision(
     let config = resolved.config();
     let plan = Plan::new(&project, config, &worktree, prefetched.sources)?;
     berth.record.notes = plan.notes.clone();
-    if project.is_git() {
-        let offline = berth.record.trust == Trust::Withheld;
-        berth.record.notes.extend(submodule::fill(&worktree, &project.main, offline)?);
-    }
+    resource::checkout::complete(berth)?;
     let linked = &settings.checkout.symlink_directories;
     files::preserve(berth, linked.iter().cloned())?;
     berth.record.made.links = checkout::link_folders(&project.main, &worktree, linked)?;

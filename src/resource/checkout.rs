@@ -8,10 +8,10 @@ use crate::berth::{Berth, name};
 use crate::cache::spares::Pool;
 use crate::config::Vcs;
 use crate::git::gitdir::GitDir;
-use crate::sys::{both, fault, problem, store, tree};
+use crate::sys::{both, fault, hash, problem, store, tree};
 use crate::trash::take;
 use crate::vcs::checkout::Checkout;
-use crate::vcs::submodule;
+use crate::vcs::{filters, submodule};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -106,6 +106,24 @@ pub fn move_in(berth: &mut Berth, files: &Path) -> Result<()> {
     tree::relocate(files, &berth.record.path, &berth.in_transit("in"))?;
     berth.note_place();
     fault::point("checkout:placed");
+    Ok(())
+}
+
+/// Completes a git checkout: its submodules, and the files that the main checkout's filters decode.
+pub fn complete(berth: &mut Berth) -> Result<()> {
+    let Berth { project, record, .. } = berth;
+    if !project.is_git() {
+        return Ok(());
+    }
+    let offline = record.trust == Trust::Withheld;
+    record.notes.extend(submodule::fill(&record.path, &project.main, offline)?);
+    if let Some(git_dir) = GitDir::of(&record.path)
+        && record.trust != Trust::Withheld
+    {
+        for path in filters::smudge(project, &git_dir, &record.path)? {
+            record.made.files.insert(path.clone(), hash::file(&record.path.join(path))?);
+        }
+    }
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 //! made, so ownership ends when the branch does, whoever deletes it.
 
 use super::{landed, pin};
+use crate::git::config::GitConfig;
 use crate::git::{gitdir, heads};
 use crate::project::Project;
 use crate::sys::hash;
@@ -75,8 +76,7 @@ pub fn delete_unless_needed(
         }
     }
     git.update_ref(&["-d", &heads(branch), &tip])?;
-    let section = format!("[branch \"{branch}\"]");
-    if std::fs::read_to_string(common.join("config")).is_ok_and(|config| config.contains(&section)) {
+    if GitConfig::local(common).subsections("branch").iter().any(|name| name == branch) {
         git.sheltered().run(&["config", "--remove-section", &format!("branch.{branch}")])?;
     }
     Ok(None)

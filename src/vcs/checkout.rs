@@ -1,6 +1,7 @@
 //! A checkout that git does not list yet: a folder that holds `tree` and `admin`.
 
 use crate::git;
+use crate::git::config::GitConfig;
 use crate::git::gitdir::GitDir;
 use crate::git::{Git, gitdir};
 use crate::project::Project;
@@ -80,19 +81,26 @@ pub fn without_local_filters(git: Git) -> Result<Git> {
 
 /// A digest of what, besides the commit, decides a checkout's files. It runs nothing.
 pub fn checkout_config_hash(project: &Project, sparse: &[String]) -> Result<String> {
-    const TELLING: [&str; 7] = ["crlf", "eol", "symlinks", "smudge", "process", "attributes", "sparse"];
     let read = |file: PathBuf| std::fs::read_to_string(file).unwrap_or_default();
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let (common, home) = (project.common()?, std::env::home_dir().unwrap_or_default());
-    let user = variable("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git");
-    let global = variable("GIT_CONFIG_GLOBAL").map_or(home.join(".gitconfig"), PathBuf::from);
+    let common = project.common()?;
+    let home = std::env::home_dir().unwrap_or_default();
+    let config = GitConfig::all(common);
 
-    let configs = [common.join("config"), global, user.join("config")].map(read).join("\n");
-    let is_telling = |line: &&str| {
-        line.split_once('=').is_some_and(|(key, _)| TELLING.iter().any(|it| key.to_lowercase().contains(it)))
+    let core = ["autocrlf", "eol", "symlinks", "sparseCheckout", "sparseCheckoutCone"]
+        .map(|key| format!("core.{key}"));
+    let filters = config.subsections("filter");
+    let filters =
+        filters.iter().flat_map(|name| ["smudge", "process"].map(|key| format!("filter.{name}.{key}")));
+    let mut parts: Vec<String> =
+        core.into_iter().chain(filters).map(|key| format!("{key} {:?}", config.value(&key))).collect();
+    let user_attributes = match config.value("core.attributesFile") {
+        Some(file) => home.join(file.trim_start_matches("~/")),
+        None => {
+            variable("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git/attributes")
+        }
     };
-    let mut parts: Vec<String> = configs.lines().filter(is_telling).map(str::to_owned).collect();
-    parts.extend([common.join("info/attributes"), user.join("attributes")].map(read));
+    parts.extend([common.join("info/attributes"), user_attributes].map(read));
     parts.extend(gitdir::INHERITED.map(|file| read(common.join(file))));
     parts.push(format!("{:?}", (shell::find_program("git-lfs").is_some(), variable("GIT_LFS_SKIP_SMUDGE"))));
     Ok(hash::of(parts.iter().chain(sparse)))
@@ -118,10 +126,14 @@ pub fn link_folders(main: &Path, worktree: &Path, folders: &[PathBuf]) -> Result
 /// Git looks for a relative `core.hooksPath` in each worktree. Where `worktree` lacks that folder, or
 /// has a stranger's, this points the setting at the main checkout's, as the client always does.
 pub fn keep_hooks(project: &Project, worktree: &Path, is_foreign: bool) -> Result<()> {
-    let setting = project.common().ok().and_then(|common| gitdir::core_setting(common, "hooksPath"));
+    // The push guard's own setting is in our state folder.
+    let setting = project
+        .common()
+        .ok()
+        .and_then(|common| GitConfig::local(common).value_outside("core.hooksPath", &project.state));
     let Some(folder) = setting.map(PathBuf::from).filter(|it| it.is_relative()) else { return Ok(()) };
     let mains = project.main.join(&folder);
-    if !mains.is_dir() || !is_foreign && worktree.join(&folder).is_dir() {
+    if !mains.is_dir() || (!is_foreign && worktree.join(&folder).is_dir()) {
         return Ok(());
     }
     let _lock = project.lock_git_config()?;

@@ -3,6 +3,7 @@
 pub mod base;
 pub mod branch;
 pub mod checkout;
+pub mod filters;
 pub mod landed;
 pub mod merge;
 pub mod other;

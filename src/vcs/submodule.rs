@@ -148,18 +148,12 @@ pub fn relink(git_dir: &GitDir, checkout: &Path) -> Result<()> {
         if !(link.symlink_metadata().is_ok_and(|it| it.is_file()) && store.0.is_dir()) {
             continue;
         }
-        gitdir::write_path(&link, "gitdir: ", &way(&folder, &store.0))?;
-        let back = way(&store.0, &folder);
+        gitdir::write_path(&link, "gitdir: ", &gitdir::relative_path(&folder, &store.0))?;
+        let back = gitdir::relative_path(&store.0, &folder);
         store.edit_config("config", &["--", "core.worktree", &back.to_string_lossy()])?;
         relink(&store, &folder)?;
     }
     Ok(())
-}
-
-/// The relative path between two folders, which is how git links a submodule.
-fn way(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect()
 }
 
 /// Gives the main checkout's submodules the commits that only the worktree's have, so that a kept

@@ -109,3 +109,25 @@ fn a_copy_of_a_worktree_cannot_take_the_originals_place() {
     world.treeberth(&["setup"]).dir(world.root.join("copy")).run().refused(&["git knows this worktree as"]);
     assert_eq!(world.env(&original)["TREEBERTH_NAME"], "x");
 }
+
+#[test]
+fn a_failed_or_killed_adoption_leaves_every_file_as_it_was() {
+    let world = World::new().with_postgres();
+    world.write(".env.local", "ONLY_IN_MAIN=1\n");
+    world.configure("[[setup]]\nrun = 'mkdir node_modules; touch node_modules/x made; echo step | tee -a .env >> README.md; false'");
+    world.in_main(
+        "git worktree add -q ../other; cp .env ../other; echo MINE=1 >> ../other/.env; touch ../other/draft",
+    );
+    let worktree = world.root.join("other");
+    let files = || world.sh(&worktree, "find . -type f -exec cksum {} + | sort; ls -l .env; git status -s");
+    let before = files();
+    world.treeberth(&["setup"]).dir(&worktree).run().refused(&["exited with status 1"]);
+    assert_eq!(files(), before);
+    assert_eq!(
+        world.treeberth(&["setup"]).dir(&worktree).env("FAULT_POINT", "files:written").run().code,
+        None
+    );
+    world.treeberth(&["gc"]).ok();
+    assert_eq!(files(), before);
+    assert_eq!(world.databases(), ["shop_dev"]);
+}

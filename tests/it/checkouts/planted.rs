@@ -21,9 +21,9 @@ fn local_hooks_and_filters_do_not_run_but_the_users_own_filter_does() {
         let world = World::new().with_git(git);
         world.in_main(
             "for filter in direct a=b users included own; do
-               echo text > $filter; echo $filter filter=$filter >> .gitattributes
+               echo text > $filter; echo $filter filter=$filter >> ../attributes
              done
-             echo CLAUDE.md filter=direct >> .gitattributes; echo old > CLAUDE.md",
+             echo CLAUDE.md filter=direct >> ../attributes; echo old > CLAUDE.md; mv ../attributes .git/info",
         );
         world.push();
         world.push_from_elsewhere("main", "echo more >> direct");
@@ -40,5 +40,25 @@ fn local_hooks_and_filters_do_not_run_but_the_users_own_filter_does() {
 
         world.in_main("git branch proof");
         assert!(world.home.join("ran").exists(), "plain git runs them");
+    }
+}
+
+#[test]
+fn git_crypt_works_in_a_worktree_of_ones_own_commit_and_not_in_a_pull_request() {
+    for way in WAYS {
+        let world = World::new();
+        world.in_main("git-crypt init; echo 'secret filter=git-crypt' > .gitattributes; echo token > secret");
+        world.push();
+        world.push_from_elsewhere("refs/pull/7/head", "touch theirs");
+        let worktree = world.create_by(way, "x");
+        assert_eq!(read(worktree.join("secret")), "token\n");
+        world.assert_unchanged(&worktree);
+        world.remove(&worktree);
+        assert!(!world.is_in_trash("x"));
+
+        let pull = world.create("pr-7");
+        assert!(fs_err::read(pull.join("secret")).unwrap().starts_with(b"\0GITCRYPT"));
+        world.treeberth(&["setup"]).dir(&pull).ok();
+        assert_eq!(read(pull.join("secret")), "token\n");
     }
 }

@@ -107,8 +107,12 @@ fn a_worktree_on_another_disk_goes_to_the_trash_and_comes_back() {
     world.treeberth(&["new", "a", "--path"]).args([&path]).ok();
     world.sh(&path, MIXED_WORK);
     // The first is tracked in spite of its name. The second would not fit.
-    world.sh(&path, "mkdir -p fixture/node_modules node_modules && echo 1 > fixture/node_modules/x
-        git add -f fixture && echo 2 > fixture/node_modules/x && head -c 9000000 /dev/zero > node_modules/big");
+    world.sh(
+        &path,
+        "mkdir -p fixture/node_modules node_modules && echo 1 > fixture/node_modules/x
+        git add -f fixture && echo 2 > fixture/node_modules/x && head -c 9000000 /dev/zero > node_modules/big
+        echo 'Signature: 8a477f597d28d172789f06886806bc55' > node_modules/CACHEDIR.TAG",
+    );
     let before = fingerprint(&world, &path);
     world.settle();
     kill_at("trash:in-transit", world.remove_hook(&path));

@@ -1,3 +1,4 @@
+use crate::support::postgres::PASSWORD;
 use crate::support::{Cmd, World, names_in, read, write};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
@@ -35,6 +36,103 @@ pub fn full_world() -> World {
     let world = World::new().with_postgres();
     world.configure(&format!("{PORT}{STEPS}"));
     world
+}
+
+/// [`full_world`] on MariaDB, and with Redis.
+pub fn full_world_on_mariadb() -> World {
+    let world = World::new().with_mariadb().with_redis();
+    let steps = STEPS.replace(r#"psql -Xq "$DATABASE_URL" -c"#, "treeberth-sql");
+    let port = world.mariadb().unwrap().port;
+    let client = format!(
+        "exec mariadb --no-defaults -h127.0.0.1 -P{port} -uapp -p{PASSWORD} \"${{DATABASE_URL##*/}}\" -e \"$1\""
+    );
+    world.install("treeberth-sql", &client);
+    world.configure(&format!("{PORT}{steps}"));
+    world
+}
+
+/// A world of each engine, with no steps.
+pub fn each_engine() -> [World; 2] {
+    [World::new().with_postgres(), World::new().with_mariadb()]
+}
+
+/// As `prisma migrate reset` and `rails db:reset` do.
+pub fn remake(world: &World, database: &str) {
+    world.sql("shop_dev", &format!("DROP DATABASE {database}"));
+    world.sql("shop_dev", &format!("CREATE DATABASE {database}"));
+}
+
+pub fn rename(world: &World, from: &str, to: &str) {
+    match world.mariadb() {
+        // MariaDB has no such statement, so people make a new database, and drop the old one.
+        Some(_) => world.sql("shop_dev", &format!("CREATE DATABASE {to}; DROP DATABASE {from}")),
+        None => world.sql("postgres", &format!("ALTER DATABASE {from} RENAME TO {to}")),
+    };
+}
+
+pub fn redis_index(world: &World, worktree: &Path) -> u16 {
+    world.env(worktree)["REDIS_URL"].rsplit('/').next().unwrap().parse().unwrap()
+}
+
+pub fn while_disk_is_away(world: &World, work: impl FnOnce()) {
+    world.settle();
+    world.sh(&world.main, "mkdir -p .claude/worktrees && mv .claude/worktrees ../away");
+    work();
+    world.settle();
+    world.sh(&world.main, "mv ../away .claude/worktrees");
+}
+
+/// Lands a worktree's branch as a forge's "Squash and merge" does.
+pub fn squash(world: &World, name: &str) {
+    world.sh(
+        &world.main,
+        &format!(
+            "git merge -q --squash worktree-{name} && git commit -qm squashed && git push -q origin HEAD"
+        ),
+    );
+}
+
+/// Loads the schema of `database` into the main one, routines included.
+pub fn load_schema_into_main(world: &World, database: &str) -> String {
+    let dump = match world.mariadb() {
+        Some(mariadb) => {
+            let socket = format!("--socket={}", mariadb.socket().display());
+            world
+                .command("mariadb-dump")
+                .args(["--no-defaults", &socket, "-uroot", "--no-data", "--routines", database])
+                .ok()
+        }
+        None => world
+            .command("pg_dump")
+            .args(["--schema-only", "--clean", "--if-exists", &world.pg().url(database)])
+            .ok(),
+    };
+    match world.mariadb() {
+        Some(mariadb) => mariadb.sql("shop_dev", &dump),
+        None => world.pg().psql("app", "shop_dev").input(dump.clone()).ok(),
+    };
+    dump
+}
+
+/// Makes every entry of the trash older than its 14 days, and lets a pass delete it.
+pub fn empty_the_trash(world: &World) {
+    world.settle();
+    for entry in names_in(world.state().join("trash")) {
+        edit_json(&world.state().join("trash").join(entry).join("entry.json"), |it| it["removed"] = 1.into());
+    }
+    gc(world);
+}
+
+/// Like [`audit_all`], after a killed create. The trash may have the ignored files that it had not listed yet.
+#[track_caller]
+pub fn audit_after_kill(world: &World) {
+    world.audit();
+    for line in world.treeberth(&["restore"]).ok().lines().skip(1) {
+        let holds = line.split_once(" ago").unwrap().1.trim();
+        assert!([".env", ".tmp", "node_modules"].iter().any(|made| holds.starts_with(made)), "{line}");
+    }
+    empty_the_trash(world);
+    audit_all(world);
 }
 
 /// `soak` if the variable `SOAK` is set.
@@ -114,7 +212,7 @@ pub fn assert_ready(world: &World, worktree: &Path) {
     let database = world.database(worktree);
     assert_ne!(database, "shop_dev");
     assert!(read(worktree.join(".env")).contains(&database));
-    assert_eq!(world.pg().sql(&database, "SELECT count(*) FROM notes"), "0");
+    assert_eq!(world.sql(&database, "SELECT count(*) FROM notes"), "0");
     assert_eq!(read(worktree.join("node_modules/left-pad/index.js")), "pad\n");
 }
 
@@ -173,7 +271,7 @@ pub const MIXED_WORK: &str = "git checkout -q --detach && echo c > c && git add 
 #[track_caller]
 pub fn fingerprint(world: &World, worktree: &Path) -> String {
     let script = r#"git rev-parse --symbolic-full-name HEAD; git log --format='%H %s' --stat; git status --porcelain
-        git diff; git diff --cached; grep -v -e ^PORT= -e ^DATABASE_URL= -e '^#' -e '^$' .env || true
+        git diff; git diff --cached; grep -v -e ^REDIS_URL= -e ^PORT= -e ^DATABASE_URL= -e '^#' -e '^$' .env || true
         find . -name .git -prune -o -name node_modules -prune -o -type f ! -name .env -exec cksum {} + | sort"#;
     world.sh(worktree, script)
 }

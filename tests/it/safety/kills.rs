@@ -2,6 +2,7 @@
 
 use super::helpers::*;
 use crate::support::{Cmd, World, eventually};
+use std::path::Path;
 use std::time::Instant;
 
 fn assert_has(points: &[String], wanted: &[&str]) {
@@ -21,12 +22,12 @@ fn kill_create_everywhere(world: &World, expected: &[&str], prepare: impl Fn()) 
         // Recovery is by `gc` and by the next create, in turn.
         if number % 2 == 0 {
             gc(world);
-            audit_all(world);
+            audit_after_kill(world);
         }
         let path = world.create("a");
         assert_ready(world, &path);
         world.remove(&path);
-        audit_all(world);
+        audit_after_kill(world);
     }
 }
 
@@ -38,6 +39,14 @@ fn a_create_that_builds_is_recovered_after_a_kill_at_any_boundary() {
     });
     world.treeberth(&["gc", "--all"]).ok();
     assert_eq!(world.pg().databases(), ["shop_dev"]);
+}
+
+#[test]
+fn on_mariadb_and_redis_a_create_is_recovered_after_a_kill_at_any_boundary() {
+    let world = full_world_on_mariadb();
+    kill_create_everywhere(&world, &["redis:claimed", "database:renamed"], || {
+        world.treeberth(&["gc", "--all"]).ok();
+    });
 }
 
 #[test]
@@ -146,14 +155,21 @@ fn work_done_after_a_kill_is_kept_too() {
 }
 
 #[test]
-fn files_that_a_killed_create_half_wrote_are_no_work() {
+fn a_half_written_git_directory_is_no_work() {
     let world = plain_world();
-    for half_written in ["touch .tmpAb12Cd", ": > $(git rev-parse --git-dir)/commondir"] {
-        kill_at("checkout:listed", world.create_hook("a"));
-        world.sh(&place(&world, "a"), half_written);
-        gc(&world);
-        audit_all(&world);
-    }
+    kill_at("checkout:listed", world.create_hook("a"));
+    world.sh(&place(&world, "a"), ": > $(git rev-parse --git-dir)/commondir");
+    gc(&world);
+    audit_all(&world);
+}
+
+#[test]
+fn an_ignored_file_written_just_after_a_kill_is_kept() {
+    let world = plain_world();
+    kill_at("files:written", world.create_hook("a"));
+    world.sh(&place(&world, "a"), "echo idea > notes.private");
+    gc(&world);
+    assert!(restore(&world, "a").join("notes.private").exists());
 }
 
 /// Kills the command's group once `share` of the time that it usually takes has passed. False if it had ended.
@@ -174,7 +190,8 @@ fn kills_at_random_moments_leave_nothing_behind() {
 }
 
 fn kill_at_random(seed: u64, wanted: u64) {
-    let (world, mut random) = (full_world(), fastrand::Rng::with_seed(seed));
+    let world = if seed.is_multiple_of(2) { full_world().with_redis() } else { full_world_on_mariadb() };
+    let mut random = fastrand::Rng::with_seed(seed);
     let path = world.create("a");
     world.remove(&path);
     let (mut kills, mut usual) = (0, [None, None]);
@@ -185,6 +202,7 @@ fn kill_at_random(seed: u64, wanted: u64) {
         let holds_work = removes && random.bool();
         if removes {
             assert_ready(&world, &world.create("a"));
+            disturb(&world, &path, random.u8(..5));
         }
         if holds_work {
             world.sh(&path, "echo work > work && git add work");
@@ -204,7 +222,38 @@ fn kill_at_random(seed: u64, wanted: u64) {
             assert_eq!(world.sh(&restore(&world, "a"), "git show :work && git reset -q --hard"), "work");
             world.remove(&path);
         }
+        // A worktree whose removal never began has data, and would outlast `gc`.
+        if removes {
+            world.remove(&path);
+            empty_the_trash(&world);
+        }
         gc(&world);
-        audit_all(&world);
+        audit_after_kill(&world);
+    }
+}
+
+/// What people and tools do to a berth behind treeberth's back.
+fn disturb(world: &World, path: &Path, choice: u8) {
+    let database = world.database(path);
+    world.redis().ask(redis_index(world, path), &["INCR", "key"]);
+    world.settle();
+    match choice {
+        0 => remake(world, &database),
+        1 => drop(load_schema_into_main(world, &database)),
+        2 => {
+            rename(world, &database, "renamed");
+            world.remove(path);
+            world.settle();
+            world.sql("shop_dev", "DROP DATABASE renamed");
+            world.create("a");
+        }
+        3 => {
+            while_disk_is_away(world, || drop(gc(world)));
+            assert_ready(world, path);
+        }
+        _ => {
+            world.sh(path, "git rev-parse HEAD > landed && git add landed && git commit -qm landed");
+            squash(world, "a");
+        }
     }
 }

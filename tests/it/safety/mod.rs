@@ -1,6 +1,7 @@
 //! No work is lost, nothing leaks, and only what is treeberth's own is touched.
 
 mod branches;
+mod deleted;
 #[cfg(target_os = "linux")]
 mod disks;
 mod helpers;
@@ -17,4 +18,6 @@ mod signals;
 mod stored;
 mod submodules;
 mod trash;
+mod trust;
+mod unseen;
 mod work;

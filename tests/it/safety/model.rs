@@ -1,7 +1,7 @@
 //! Random sequences of commands, checked against a model of what each name should have.
 
 use super::helpers::*;
-use crate::support::{World, names_in};
+use crate::support::World;
 use std::collections::BTreeSet;
 
 /// Each edit makes a file of a new name, so a set of names is a worktree's contents.
@@ -19,15 +19,53 @@ struct Model {
     kept: BTreeSet<String>,
     /// The newest last.
     trash: Vec<Contents>,
+    /// Whether its database has a table, and its Redis index a key.
+    has_data: bool,
 }
 
 const IN_CREATE: [&str; 5] =
-    ["record:2", "checkout:staged", "checkout:placed", "port:claimed", "create:provisioned"];
+    ["record:2", "checkout:staged", "checkout:placed", "port:claimed", "redis:claimed"];
 const IN_REMOVE: [&str; 5] =
     ["remove:begun", "trash:described", "trash:files", "trash:admin", "released:branch"];
 
 impl Model {
+    fn note_gc(&mut self) {
+        if !self.has_data {
+            self.live.take_if(|it| it.loose.is_empty() && it.committed.is_empty());
+        }
+    }
+
+    /// Changes its database or its index, as a person or a tool would.
+    fn change_data(&mut self, world: &World, choice: u8, foreign: &mut Vec<String>) {
+        let path = place(world, self.name);
+        let database = world.database(&path);
+        println!("data change {choice} on {self:?}");
+        match choice {
+            0 => remake(world, &database),
+            1 => {
+                foreign.push(format!("taken_{}", foreign.len()));
+                rename(world, &database, foreign.last().unwrap());
+                world.create(self.name);
+            }
+            _ => {
+                world.sql(&database, "CREATE TABLE IF NOT EXISTS typed (n int)");
+                world.redis().ask(redis_index(world, &path), &["INCR", "key"]);
+                load_schema_into_main(world, &database);
+            }
+        }
+        self.has_data = choice > 1;
+    }
+
+    /// Whether all that it has is committed on its branch.
+    fn can_land(&self) -> bool {
+        let is_committed = |it: &Contents| {
+            it.loose.is_empty() && !it.committed.is_empty() && it.committed.is_superset(&self.kept)
+        };
+        self.trash.is_empty() && self.live.as_ref().is_some_and(is_committed)
+    }
+
     fn note_removal(&mut self) {
+        self.has_data = false;
         if let Some(contents) = self.live.take() {
             self.kept.extend(contents.committed.clone());
             self.trash.extend((!contents.loose.is_empty()).then_some(contents));
@@ -88,26 +126,62 @@ impl Model {
     }
 }
 
-#[test]
-fn random_sequences_match_the_model() {
-    for seed in 0..rounds(1, 8) {
-        println!("seed {seed}");
-        let (world, mut random) = (plain_world().with_postgres(), fastrand::Rng::with_seed(seed));
-        let mut models = ["a", "b"].map(|name| Model { name, ..Model::default() });
-        for step in 0..60 {
-            if random.u8(..10) == 0 {
-                prune(&world);
-                gc(&world);
-                let is_idle = |it: &mut Contents| it.loose.is_empty() && it.committed.is_empty();
-                models.iter_mut().for_each(|model| drop(model.live.take_if(is_idle)));
-            } else {
-                models[random.usize(..2)].step(&world, &mut random, format!("edit{step}"));
+fn walk(world: &World, seed: u64) {
+    println!("seed {seed}");
+    world.configure(PORT);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut models = ["a", "b"].map(|name| Model { name, ..Model::default() });
+    let mut foreign = Vec::new();
+    for step in 0..60 {
+        let chosen = random.usize(..2);
+        match random.u8(..14) {
+            0 => {
+                prune(world);
+                gc(world);
+                models.iter_mut().for_each(Model::note_gc);
             }
-            world.settle();
-            models.iter().for_each(|model| model.check(&world));
-            let live = models.iter().filter(|model| model.live.is_some()).count();
-            let ports = names_in(world.home.join(".local/state/treeberth/registry/ports"));
-            assert_eq!([world.ls().len(), world.pg().databases().len() - 1, ports.len()], [live; 3]);
+            1 => while_disk_is_away(world, || drop(gc(world))),
+            2..=4 if models[chosen].live.is_some() => {
+                models[chosen].change_data(world, random.u8(..4), &mut foreign)
+            }
+            5..=9 if models[chosen].can_land() => {
+                land(world, models[chosen].name);
+                models[chosen] = Model { name: models[chosen].name, ..Model::default() };
+                models.iter_mut().for_each(Model::note_gc);
+            }
+            _ => models[chosen].step(world, &mut random, format!("edit{step}")),
         }
+        world.settle();
+        models.iter().for_each(|model| model.check(world));
+        let live = models.iter().filter(|model| model.live.is_some()).count();
+        let (others, own): (Vec<_>, Vec<_>) =
+            world.databases().into_iter().partition(|name| !name.starts_with("shop_dev_"));
+        assert_eq!(others.len(), 1 + foreign.len(), "{others:?}");
+        assert_eq!([world.ls().len(), own.len(), world.claims().len()], [live, live, 2 * live]);
+        let with_keys = (1..16).filter(|index| world.redis().ask(*index, &["DBSIZE"]) > 0).count();
+        assert!(with_keys <= live && with_keys >= models.iter().filter(|model| model.has_data).count());
     }
+}
+
+/// Squashes a branch onto the base, which then deletes its files again. `gc` takes the worktree, whatever data it has.
+fn land(world: &World, name: &str) {
+    println!("landing {name}");
+    squash(world, name);
+    world.sh(&world.main, "git rm -q edit* && git commit -qm later && git push -q origin HEAD");
+    assert!(gc(world).contains(&format!("removed {name}")));
+    // The trash has the commits as they were before the squash.
+    let listing = world.treeberth(&["restore"]).ok();
+    let id = listing.lines().find(|line| line.starts_with(name)).unwrap().split_whitespace().nth(1).unwrap();
+    edit_json(&world.state().join("trash").join(id).join("entry.json"), |it| it["removed"] = 1.into());
+    background_pass(world);
+}
+
+#[test]
+fn random_sequences_match_the_model_on_postgres() {
+    (0..rounds(1, 8)).for_each(|seed| walk(&World::new().with_postgres().with_redis(), seed));
+}
+
+#[test]
+fn random_sequences_match_the_model_on_mariadb() {
+    (100..100 + rounds(1, 8)).for_each(|seed| walk(&World::new().with_mariadb().with_redis(), seed));
 }

@@ -88,7 +88,7 @@ fn gc_says_of_each_worktree_why_it_went_or_stayed() {
     world.sh(&world.create("locked"), "git worktree lock .");
     world.settle();
     let expected = format!(
-        "kept committed: it has 1 commit that no other branch has\n\
+        "kept committed: it has 1 commit not yet landed\n\
          kept edited: it holds work: work\n\
          removed headless: it holds no work, and nobody is in it\n\
          kept in-session: a session that used it is still running\n\
@@ -115,4 +115,112 @@ fn a_users_lock_is_honoured_even_with_the_folder_away() {
     assert_eq!(world.pg().databases(), ["shop_dev", &world.database(&path)]);
     world.remove(&path);
     audit_all(&world);
+}
+
+#[test]
+fn commits_stop_gc_until_they_have_landed_in_any_way() {
+    let world = World::new();
+    let names = ["merged", "promoted", "pushed", "rebased", "squashed", "squashed-then-more"];
+    for name in names {
+        world.sh(
+            &world.create(name),
+            &format!("for n in 1 2; do echo $n >> {name}; git add -A; git commit -qm $n; done"),
+        );
+    }
+    world.sh(
+        &world.main,
+        "git push -q origin worktree-pushed; git branch backup worktree-pushed; git branch release",
+    );
+    world.treeberth(&["promote", "promoted", "--into", "release"]).ok();
+    world.sh(&world.main, "git merge -q worktree-merged; git cherry-pick HEAD..worktree-rebased");
+    squash(&world, "squashed");
+    squash(&world, "squashed-then-more");
+    world.sh(&place(&world, "squashed-then-more"), "echo 3 >> squashed-then-more; git commit -qam 3");
+    // The base goes on to change the very lines that landed.
+    world.sh(&world.main, "echo other | tee squashed > rebased; git commit -qam later");
+    gc(&world);
+    let left: Vec<_> = world.ls().iter().map(|berth| berth["name"].clone()).collect();
+    assert_eq!(left, ["pushed", "squashed-then-more"]);
+    let branches = world.sh(&world.main, "git branch --list --format='%(refname:short)' 'worktree-*'");
+    assert_eq!(branches, "worktree-pushed\nworktree-squashed-then-more");
+    prune(&world);
+    assert_eq!(world.sh(&restore(&world, "squashed"), "git log -1 --format=%s"), "2");
+}
+
+#[test]
+fn data_stops_gc_in_a_named_worktree_with_nothing_landed() {
+    for world in [full_world(), full_world_on_mariadb()] {
+        let client = Running::idle(&world, Path::new("/"));
+        let names = ["agent-00000001", "landed", "read", "saved", "undone", "written"];
+        let [agent, landed, read, _, undone, written] = names.map(|name| create_for(&world, &client, name));
+        for path in [&agent, &landed, &undone, &written] {
+            world.sql(&world.database(path), "INSERT INTO notes VALUES ('typed')");
+        }
+        world.sql(&world.database(&read), "SELECT * FROM notes");
+        world.sql(&world.database(&undone), "DELETE FROM notes");
+        world.treeberth(&["db", "-w", "saved", "snapshot", "good"]).ok();
+        world.sh(&landed, "touch done && git add done && git commit -qm done && treeberth promote landed");
+        world.settle();
+        drop(client);
+        let kept: Vec<String> =
+            gc(&world).lines().filter(|it| it.starts_with("kept")).map(str::to_owned).collect();
+        assert_eq!(
+            kept,
+            ["kept saved: it has the snapshot `good`", "kept written: data has been written to its database"]
+        );
+        assert_eq!(world.databases().iter().filter(|name| name.starts_with("shop_dev_")).count(), 2);
+    }
+}
+
+#[test]
+fn rows_in_a_sqlite_file_stop_gc_and_come_back_from_the_trash() {
+    let world = World::new();
+    world.write(".env", "DATABASE_URL=sqlite:///shop.db\n");
+    world.configure(
+        "[[setup]]\nrun = 'sqlite3 shop.db \"CREATE TABLE IF NOT EXISTS notes (body)\"'\ndatabase = true",
+    );
+    world.sh(&world.create("read"), "sqlite3 shop.db 'SELECT * FROM notes'");
+    let path = world.create("written");
+    world.sh(&path, "sqlite3 shop.db 'INSERT INTO notes VALUES (7)'");
+    assert!(gc(&world).ends_with("nobody is in it\nkept written: data has been written to its database"));
+    world.remove(&path);
+    assert_eq!(trash(&world), ["written"]);
+    assert_eq!(world.sh(&restore(&world, "written"), "sqlite3 shop.db 'SELECT * FROM notes'"), "7");
+}
+
+#[test]
+fn with_its_server_down_a_database_is_not_taken_for_unchanged() {
+    let world = World::new().with_postgres();
+    world.create("a");
+    world.settle();
+    world.pg().stop();
+    assert!(gc(&world).starts_with("kept a: its database cannot be checked"));
+}
+
+#[test]
+fn a_worktree_that_another_tool_made_outlasts_gc_but_its_berth_does_not_outlast_it() {
+    let world = plain_world().with_postgres();
+    world.sh(&world.main, "git worktree add -q --detach ../tool/theirs; cd ../tool/theirs; treeberth setup");
+    assert_eq!(gc(&world), "kept theirs: another tool made it, so only `rm` removes it");
+    world.settle();
+    world.sh(&world.main, "git worktree remove ../tool/theirs; rmdir ../tool");
+    background_pass(&world);
+    world.audit();
+}
+
+#[test]
+fn a_session_is_noted_while_a_setup_holds_the_worktree() {
+    let world = plain_world();
+    let path = world.create("a");
+    world.configure(
+        r#"[[setup]]
+        run = 'touch ~/paused; until [ -e ~/go ]; do sleep 0.02; done'"#,
+    );
+    let setup = world.treeberth(&["setup"]).dir(&path).spawn();
+    eventually("the step", || world.home.join("paused").exists());
+    let client = Running::idle(&world, Path::new("/"));
+    world.hook("SessionStart", json!({ "cwd": path })).env("CLAUDE_PID", client.0.id().to_string()).ok();
+    world.sh(&world.home, "touch go");
+    crate::support::Run::of(setup).ok();
+    assert_eq!(gc(&world), "kept a: a session that used it is still running");
 }

@@ -7,7 +7,7 @@ const UNREADABLE: [(&str, &str); 4] = [
     ("", "damaged"),
     (r#"{"version": 1, "id": "#, "damaged"),
     (r#"{"version": 1}"#, "damaged"),
-    (r#"{"version": 2, "id": []}"#, "newer version"),
+    (r#"{"version": 99, "id": []}"#, "newer version"),
 ];
 
 #[test]

@@ -24,9 +24,9 @@ fn secrets_stay_out_of_git_and_keep_their_modes() {
 
 #[test]
 fn work_stays_for_fourteen_days_less_what_can_be_made_again() {
-    let world = plain_world();
+    let world = full_world();
     let path = world.create("a");
-    world.sh(&path, "mkdir node_modules && touch node_modules/x work && git add work");
+    world.sh(&path, "touch work && git add work");
     world.remove(&path);
     world.settle();
     let entry = only_in(&world, "trash");
@@ -43,6 +43,32 @@ fn work_stays_for_fourteen_days_less_what_can_be_made_again() {
     assert!(!entry.exists());
     audit_all(&world);
     world.treeberth(&["restore", "a"]).run().refused(&["14 days"]);
+}
+
+#[test]
+fn a_patched_package_comes_back_over_a_new_install() {
+    let world = full_world();
+    let path = world.create("a");
+    world.sh(&path, "mkdir node_modules/mine && echo new > node_modules/mine/index.js");
+    world.remove(&path);
+    world.settle();
+    assert_eq!(world.sh(&only_in(&world, "trash"), "find tree -name index.js | wc -l").trim(), "1");
+    assert_ready(&world, &restore(&world, "a"));
+    world.sh(&path, "echo patched > node_modules/left-pad/index.js");
+    gc(&world);
+    assert_eq!(world.sh(&restore(&world, "a"), "cat node_modules/*/index.js; git status -s"), "patched\nnew");
+}
+
+#[test]
+fn what_tools_declare_as_their_caches_is_not_kept() {
+    let world = World::new();
+    world.write(".git/info/exclude", "target\n__pycache__\n.DS_Store\n");
+    let caches = "mkdir -p target/debug .pytest_cache app/__pycache__; echo '*' > .pytest_cache/.gitignore
+        echo 'Signature: 8a477f597d28d172789f06886806bc55' | tee target/CACHEDIR.TAG > .pytest_cache/CACHEDIR.TAG
+        touch target/debug/shop app/__pycache__/a.cpython-311.pyc .DS_Store";
+    world.sh(&world.create("a"), caches);
+    gc(&world);
+    audit_all(&world);
 }
 
 #[test]
@@ -72,7 +98,8 @@ fn deleting_follows_no_link_out_of_the_worktree() {
         world.sh(&path, &format!("{}; {extra}", links.replace("OUT", outside.to_str().unwrap())));
         world.remove(&path);
         world.audit();
-        assert_eq!(trash(&world).len(), usize::from(!extra.is_empty()));
+        empty_the_trash(&world);
+        audit_all(&world);
         assert!(outside.join("node_modules/precious").exists());
     }
 }

@@ -8,6 +8,15 @@ const CONFLICT: &str = "git branch other && echo ours > README.md && git commit 
 
 /// `gc` must leave it alone, and removal must keep it. Gives the world, with the worktree `a` restored.
 fn survives(script: &str, variables: &[(&str, &str)]) -> World {
+    goes_and_comes_back(script, variables, "kept a: it h")
+}
+
+/// For ignored files, which do not stop `gc`.
+fn survives_in_the_trash(script: &str) -> World {
+    goes_and_comes_back(script, &[], "removed a")
+}
+
+fn goes_and_comes_back(script: &str, variables: &[(&str, &str)], verdict: &str) -> World {
     println!("{script}");
     let mut world = plain_world();
     world.write(".git/info/exclude", "/drafts/\n/dist/\nbuild\n");
@@ -20,7 +29,7 @@ fn survives(script: &str, variables: &[(&str, &str)]) -> World {
     world.variables.extend(
         variables.iter().map(|(name, value)| (name.to_string(), value.replace("MAIN", &main).into())),
     );
-    assert!(gc(&world).starts_with("kept a: it h"));
+    assert!(gc(&world).starts_with(verdict));
     world.remove(&path);
     world.settle();
     world.variables = usual;
@@ -39,10 +48,6 @@ fn each_kind_of_uncommitted_work_survives() {
         "rm README.md",
         "echo new > 'a file' && ln -s nowhere link",
         "echo staged > README.md && git add README.md && git show HEAD:README.md > README.md",
-        "echo idea > notes.private",
-        "echo API_KEY=typed >> .env",
-        "mkdir -p drafts/build && echo plan > drafts/build/plan.md",
-        "echo 'a script' > build",
         "git config core.fileMode false && chmod +x README.md",
         "git config filter.strip.clean 'head -n 1' && echo 'README.md filter=strip' > \"$(git rev-parse --git-path info/attributes)\"
             echo output >> README.md && git add README.md",
@@ -53,15 +58,59 @@ fn each_kind_of_uncommitted_work_survives() {
 }
 
 #[test]
+fn ignored_files_go_to_the_trash_whatever_their_folder_is_called() {
+    for script in [
+        "echo idea > notes.private",
+        "echo API_KEY=typed >> .env",
+        "mkdir -p drafts/build && echo plan > drafts/build/plan.md",
+        "echo 'a script' > build",
+        "echo '*' > ~/ignore && git config --global core.excludesFile ~/ignore && echo new > new",
+        "for name in src/build dist target .next .cache venv log tmp/cache __pycache__; do
+            mkdir -p drafts/$name; echo mine > drafts/$name/notes.log; done; mkdir dist; echo mine > dist/index.js",
+    ] {
+        survives_in_the_trash(script);
+    }
+}
+
+#[test]
 fn nested_repositories_survive() {
-    for (folder, then) in
-        [("inner", ""), ("dist", ""), ("inner", "git add inner && git commit -qm link && git branch merged")]
-    {
-        let world = survives(
-            &format!("git init -q {folder} && git -C {folder} commit -q --allow-empty -m only; {then}"),
-            &[],
-        );
+    let begin =
+        |folder: &str| format!("git init -q {folder} && git -C {folder} commit -q --allow-empty -m only");
+    let tracked = "mkdir src && touch src/file && git add src && git commit -qm src && git push -q ../../../../origin.git HEAD:main && git -C ../../.. fetch -q";
+    let tag = "mkdir dist && echo 'Signature: 8a477f597d28d172789f06886806bc55' > dist/CACHEDIR.TAG";
+    for (world, folder) in [
+        (survives(&begin("inner"), &[]), "inner"),
+        (survives(&format!("{}; git add inner && git commit -qm link", begin("inner")), &[]), "inner"),
+        (survives(&format!("{tracked}; {}", begin("src")), &[]), "src"),
+        (survives_in_the_trash(&begin("dist")), "dist"),
+    ] {
         assert_eq!(world.sh(&place(&world, "a").join(folder), "git log --format=%s"), "only");
+    }
+    let world = World::new();
+    world.sh(&world.create("a"), &format!("{tag}; {}; treeberth rm a", begin("dist/pages")));
+    assert_eq!(world.sh(&restore(&world, "a").join("dist/pages"), "git log --format=%s"), "only");
+}
+
+/// Root reads everything, so treeberth runs in a user namespace, as an ordinary user.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_that_cannot_be_read_is_not_taken_for_empty() {
+    for folder in ["plain", "node_modules/left-pad"] {
+        let world = full_world();
+        let path = world.create("a");
+        world.sh(
+            &path,
+            &format!("mkdir -p {folder}/closed; echo mine > {folder}/closed/file; chmod 0 {folder}/closed"),
+        );
+        world.settle();
+        let script = "treeberth gc; treeberth rm a; treeberth restore";
+        let said = world.command("unshare").args(["--user", "--map-user=1000", "sh", "-ec", script]).ok();
+        assert_eq!(said.starts_with("kept a: it holds work"), folder == "plain", "{said}");
+        world.settle();
+        world.sh(
+            &restore(&world, "a"),
+            &format!("chmod 700 {folder}/closed; grep -q mine {folder}/closed/file"),
+        );
     }
 }
 
@@ -91,7 +140,6 @@ fn git_settings_hide_no_work() {
         "git update-index --assume-unchanged README.md && echo edited > README.md",
         "git update-index --skip-worktree README.md && echo edited > README.md",
         "git config core.ignoreCase true && echo other > readme.md",
-        "echo '*' > ~/ignore && git config --global core.excludesFile ~/ignore && echo new > new",
         "git config core.logAllRefUpdates false && git checkout -q --detach && git commit -q --allow-empty -m detached",
     ] {
         survives(script, &[]);
@@ -144,7 +192,7 @@ fn a_repository_made_in_the_place_of_gits_link_survives() {
 
 #[test]
 fn a_typed_key_survives_a_setup_and_a_second_removal() {
-    let world = survives("echo API_KEY=typed >> .env", &[]);
+    let world = survives_in_the_trash("echo API_KEY=typed >> .env");
     let path = place(&world, "a");
     world.treeberth(&["setup"]).dir(&path).ok();
     world.remove(&path);

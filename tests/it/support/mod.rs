@@ -1,18 +1,22 @@
 //! A sealed world for each test: its own `HOME`, repository, remote and servers.
 
 pub mod client;
+mod mariadb;
 pub mod postgres;
+mod redis;
 mod run;
 mod world;
 
+pub use mariadb::MariaDb;
 pub use postgres::Postgres;
+pub use redis::Redis;
 pub use run::{Cmd, Run};
-pub use world::World;
-
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+use std::sync::atomic::AtomicU16;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
+pub use world::World;
 
 pub fn read(path: impl AsRef<Path>) -> String {
     fs_err::read_to_string(path.as_ref()).unwrap()

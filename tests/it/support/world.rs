@@ -1,6 +1,6 @@
 //! One project, `shop`, with a remote, seen through an environment of its own.
 
-use super::{Cmd, Postgres, Run, eventually, names_in, source, write};
+use super::{Cmd, MariaDb, Postgres, Redis, Run, eventually, names_in, read, source, write};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -41,6 +41,8 @@ pub struct World {
     pub main: PathBuf,
     pub variables: BTreeMap<String, OsString>,
     postgres: Option<Postgres>,
+    mariadb: Option<MariaDb>,
+    redis: Option<Redis>,
     _folder: TempDir,
 }
 
@@ -64,7 +66,7 @@ impl World {
         ];
         let passed_on = PASSED_ON.iter().filter_map(|name| Some((name.to_string(), std::env::var_os(name)?)));
         let variables = passed_on.chain(own.map(|(name, value)| (name.to_owned(), value.into()))).collect();
-        Self { root, home, main, variables, postgres: None, _folder: folder }
+        Self { root, home, main, variables, postgres: None, mariadb: None, redis: None, _folder: folder }
     }
 
     /// A git repository with one commit, pushed to `origin.git` beside it.
@@ -87,6 +89,22 @@ impl World {
         postgres.sql("postgres", "CREATE DATABASE shop_dev");
         self.write(".env", &format!("DATABASE_URL={}\n", postgres.url("shop_dev")));
         self.postgres = Some(postgres);
+        self
+    }
+
+    /// The same with MariaDB.
+    pub fn with_mariadb(mut self) -> Self {
+        let mariadb = MariaDb::new();
+        self.write(".env", &mariadb.url("app"));
+        self.mariadb = Some(mariadb);
+        self
+    }
+
+    /// Adds a server, and a line in `.env` that names its index 0.
+    pub fn with_redis(mut self) -> Self {
+        let redis = Redis::new(16);
+        self.write(".env", &format!("{}REDIS_URL={}\n", read(self.main.join(".env")), redis.url(0)));
+        self.redis = Some(redis);
         self
     }
 
@@ -116,6 +134,42 @@ impl World {
 
     pub fn pg(&self) -> &Postgres {
         self.postgres.as_ref().unwrap()
+    }
+
+    pub fn mariadb(&self) -> Option<&MariaDb> {
+        self.mariadb.as_ref()
+    }
+
+    pub fn redis(&self) -> &Redis {
+        self.redis.as_ref().unwrap()
+    }
+
+    /// Runs a statement on Postgres or on MariaDB, whichever this world has.
+    #[track_caller]
+    pub fn sql(&self, database: &str, statement: &str) -> String {
+        match &self.mariadb {
+            Some(mariadb) => mariadb.sql(database, statement),
+            None => self.pg().sql(database, statement),
+        }
+    }
+
+    /// Those of its Postgres and its MariaDB, less the cache's, sorted.
+    pub fn databases(&self) -> Vec<String> {
+        let all = self
+            .postgres
+            .iter()
+            .flat_map(Postgres::databases)
+            .chain(self.mariadb.iter().flat_map(MariaDb::databases));
+        let mut names: Vec<String> = all.filter(|name| !name.contains("_cache_")).collect();
+        names.sort();
+        names
+    }
+
+    /// The numbers that are claimed in the user's registry, ports and Redis indexes, less the main checkout's index 0.
+    pub fn claims(&self) -> Vec<String> {
+        let registry = self.home.join(".local/state/treeberth/registry");
+        let all = names_in(&registry).into_iter().flat_map(|kind| names_in(registry.join(kind)));
+        all.filter(|name| !name.starts_with('.') && name != "0").collect()
     }
 
     /// treeberth's own folder.
@@ -243,7 +297,7 @@ impl World {
     pub fn audit(&self) {
         self.settle();
         let nothing = Vec::<String>::new();
-        for folder in ["berths", "leftovers", "staging", "garbage", "snapshots", "started"] {
+        for folder in ["berths", "leftovers", "staging", "garbage", "snapshots", "started", "anchors"] {
             let mut names = names_in(self.state().join(folder));
             names.retain(|name| !name.starts_with(".tmp"));
             assert_eq!(names, nothing, "left in {folder}");
@@ -254,10 +308,14 @@ impl World {
         let mut claims = names_in(self.home.join(".local/state/treeberth/registry/ports"));
         claims.retain(|name| !name.starts_with(".tmp"));
         assert_eq!(claims, nothing, "ports left");
-        if let Some(postgres) = &self.postgres {
-            let mut databases = postgres.databases();
-            databases.retain(|name| name != "shop_dev" && !name.contains("_cache_"));
-            assert_eq!(databases, nothing, "databases left");
+        assert!(
+            self.databases().iter().all(|name| name == "shop_dev"),
+            "databases left: {:?}",
+            self.databases()
+        );
+        if let Some(redis) = &self.redis {
+            assert_eq!(self.claims(), nothing, "indexes left");
+            assert!((1..16).all(|index| redis.ask(index, &["DBSIZE"]) == 0), "keys left");
         }
         eventually("the berths' processes to end", || self.processes(|_| true).is_empty());
     }
