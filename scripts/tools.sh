@@ -120,6 +120,7 @@ need_git_lfs() { have git-lfs || system_install "Git LFS" git-lfs git-lfs; }
 need_mariadb() { have mariadbd mariadb || system_install MariaDB mariadb-server mariadb; }
 need_redis() { have redis-server redis-cli || system_install Redis redis-server redis; }
 need_sqlite() { have sqlite3 || system_install SQLite sqlite3 sqlite; }
+need_pgbouncer() { have pgbouncer || system_install PgBouncer pgbouncer pgbouncer; }
 need_zsh() { have zsh || system_install zsh zsh zsh; }
 need_git_crypt() { have git-crypt || system_install git-crypt git-crypt git-crypt; }
 need_tmux() { have tmux || system_install tmux tmux tmux; }
@@ -240,7 +241,7 @@ need_env_loaders() {
 
 need_test_tools() {
     local tool
-    for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh mariadb redis sqlite rails \
+    for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails \
         claude pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky; do
         "need_$tool" || return
     done

@@ -4,7 +4,7 @@
 use super::entry::{CacheEntry, Stale, Template};
 use crate::database::names::Owner;
 use crate::database::url::Server;
-use crate::database::{Disposal, Listed, Servers};
+use crate::database::{Disposal, Filling, Listed, Servers};
 use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::sys::{fault, hash, store, tree};
@@ -98,11 +98,11 @@ impl StagedDatabase {
 
     /// It is filled under a private name, so that it has its own only once it is whole.
     fn make(&self, servers: &mut Servers) -> Result<()> {
-        let source = match &self.wanted {
-            Contents::Template(name) | Contents::Main(name) => Some(name.as_str()),
-            Contents::Empty | Contents::Unique => None,
+        let filling = match &self.wanted {
+            Contents::Template(name) | Contents::Main(name) => Filling::CopyOf(name),
+            Contents::Empty | Contents::Unique => Filling::EmptyLike(&self.origin),
         };
-        let made = servers.make(&self.server, source);
+        let made = servers.make(&self.server, filling);
         // The template may have been evicted before the copy, or during it.
         if let Contents::Template(template) = &self.wanted
             && !has_template(servers, &self.server, template)?
@@ -178,7 +178,7 @@ impl StagedDatabases {
     pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
         let (prefix, mut copies) = (cache_of(&self.servers).prefix(), Vec::new());
         for (index, database) in self.list.iter().enumerate() {
-            let copy = self.servers.make(&database.server, Some(&database.name))?;
+            let copy = self.servers.make(&database.server, Filling::CopyOfOwn(&database.name))?;
             let engine = self.servers.on(&database.server)?;
             // A visitor's session would block every copy of it.
             engine.close(&copy)?;

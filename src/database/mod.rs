@@ -14,4 +14,4 @@ pub mod url;
 
 pub use engine::{Engine, Listed};
 pub use in_use::{InUse, NamedBy};
-pub use servers::{Disposal, Disposed, Servers, client, connect};
+pub use servers::{Disposal, Disposed, Filling, Neighbours, Servers, client, connect};

@@ -2,7 +2,7 @@
 //! without copying them. That takes several statements, so a template or a spare is whole only once
 //! it has its seal. A berth's own database never has one.
 
-use super::engine::{Engine, Listed};
+use super::engine::{Engine, Listed, Model};
 use super::in_use::Unused;
 use super::names::Owner;
 use super::runtime;
@@ -308,10 +308,13 @@ impl Engine for Mysql {
         Ok(())
     }
 
-    fn create(&mut self, name: &str, source: Option<&str>) -> Result<()> {
-        let Some(source) = source else {
-            return self.run(format!("CREATE DATABASE {}", identifier(name))).map(drop);
-        };
+    fn create(&mut self, name: &str, model: &Model<'_>) -> Result<()> {
+        let plain = format!("CREATE DATABASE {}", identifier(name));
+        let like_main = self.create_sql(name, model.name);
+        self.run(like_main.unwrap_or(plain)).map(drop)
+    }
+
+    fn copy(&mut self, name: &str, source: &str) -> Result<()> {
         let create = self.create_sql(name, source)?;
         self.run(format!("{create}; USE {}", identifier(name)))?;
         let mut inserts = Vec::new();
@@ -403,7 +406,16 @@ impl Engine for Mysql {
     }
 
     fn mentions(&mut self, name: &str, texts: &[String]) -> Result<bool> {
+        let holds_one = |definition: &str| {
+            texts.iter().any(|text| definition.replace(&identifier(name), "").contains(text))
+        };
+        if self.programs(name)?.iter().any(|program| holds_one(&program.definition)) {
+            return Ok(true);
+        }
         for table in self.tables(name)? {
+            if holds_one(&self.value(format!("SHOW CREATE TABLE {}", member(name, &table)))?) {
+                return Ok(true);
+            }
             let columns = self.columns(name, &table, "Type REGEXP 'char|text|json|blob'")?;
             let tests: Vec<String> = texts
                 .iter()
@@ -446,7 +458,8 @@ impl Engine for Mysql {
 
     fn swap(&mut self, database: Unused<'_>, fresh: &str, old: &str) -> Result<()> {
         let name = database.name();
-        self.create(old, None)?;
+        let create = self.create_sql(old, name)?;
+        self.run(create)?;
         let (wanted, present) = (self.strip(fresh)?, self.strip(name)?);
         // A view on a table that has gone cannot be made again, and is no reason to fail.
         if let Err(error) = self.move_tables(&[(name, old), (fresh, name)]) {

@@ -1,7 +1,7 @@
 //! Replaces the contents of several databases: of all, or after a failure, of none.
 
 use super::in_use::Unused;
-use super::servers::Servers;
+use super::servers::{Filling, Servers};
 use super::url::Server;
 use crate::sys::progress;
 use anyhow::Result;
@@ -9,8 +9,7 @@ use anyhow::Result;
 pub struct Replacement<'a> {
     pub server: &'a Server,
     pub name: &'a str,
-    /// What it is to be a copy of. `None` makes it empty.
-    pub source: Option<&'a str>,
+    pub filling: Filling<'a>,
 }
 
 /// A replacement under way.
@@ -39,10 +38,10 @@ pub fn all(servers: &mut Servers, replacements: &[Replacement<'_>]) -> Result<()
 }
 
 fn prepare<'a>(servers: &mut Servers, replacement: &Replacement<'a>) -> Result<Exchange<'a>> {
-    let &Replacement { server, name, source } = replacement;
+    let &Replacement { server, name, filling } = replacement;
     let database = servers.require_unused(name)?;
     let exists = servers.has(server, name)?;
-    Ok(Exchange { server, database, exists, aside: servers.make(server, source)? })
+    Ok(Exchange { server, database, exists, aside: servers.make(server, filling)? })
 }
 
 fn swap_all(servers: &mut Servers, exchanges: &mut [Exchange<'_>]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! One owner's connections, and the one place that drops databases.
 
-use super::engine::{Engine, Listed};
+use super::engine::{Engine, Listed, Model};
 use super::in_use::{InUse, NamedBy, Unused};
 use super::names::Owner;
 use super::url::{Kind, Server};
@@ -26,17 +26,41 @@ pub struct Disposed {
     pub spared: Vec<(String, NamedBy)>,
 }
 
+/// What [`Servers`] has to know of the project, which is above this module.
+pub trait Neighbours: Send + Sync {
+    /// Read anew before each disposal.
+    fn in_use(&self) -> Result<InUse>;
+    /// See [`Model::project_creates`].
+    fn project_creates(&self, kind: &str, name: &str) -> bool;
+}
+
+/// What a new database starts as.
+#[derive(Clone, Copy)]
+pub enum Filling<'a> {
+    /// Empty, and set up like the main checkout's database of this id.
+    EmptyLike(&'a str),
+    CopyOf(&'a str),
+    /// A copy of one of the owner's own, whose sessions may be ended for that.
+    CopyOfOwn(&'a str),
+}
+
+impl<'a> Filling<'a> {
+    /// For a snapshot, which has no `copy` if the database was empty.
+    pub fn of_snapshot(copy: Option<&'a str>, main_id: &'a str) -> Self {
+        copy.map_or(Self::EmptyLike(main_id), Self::CopyOf)
+    }
+}
+
 /// One connection for each server, opened on first use.
 pub struct Servers {
     pub owner: Owner,
-    /// Called anew before each disposal.
-    read_in_use: Arc<dyn Fn() -> Result<InUse> + Send + Sync>,
+    neighbours: Arc<dyn Neighbours>,
     open: BTreeMap<String, Box<dyn Engine>>,
 }
 
 impl Servers {
-    pub fn new(owner: Owner, read_in_use: impl Fn() -> Result<InUse> + Send + Sync + 'static) -> Self {
-        Self { owner, read_in_use: Arc::new(read_in_use), open: BTreeMap::new() }
+    pub fn new(owner: Owner, neighbours: impl Neighbours + 'static) -> Self {
+        Self { owner, neighbours: Arc::new(neighbours), open: BTreeMap::new() }
     }
 
     pub fn on(&mut self, server: &Server) -> Result<&mut dyn Engine> {
@@ -51,9 +75,20 @@ impl Servers {
     }
 
     /// Makes a database under a private name, which it gives.
-    pub fn make(&mut self, server: &Server, source: Option<&str>) -> Result<String> {
+    pub fn make(&mut self, server: &Server, filling: Filling<'_>) -> Result<String> {
         let name = self.owner.private_name();
-        self.on(server)?.create(&name, source)?;
+        let neighbours = Arc::clone(&self.neighbours);
+        let engine = self.on(server)?;
+        match filling {
+            Filling::CopyOf(source) => engine.copy(&name, source)?,
+            Filling::CopyOfOwn(source) => engine.copy_own(&name, source)?,
+            Filling::EmptyLike(main_id) => {
+                // A database on another server is no model.
+                let main = main_id.strip_prefix(&format!("{}/", server.id())).unwrap_or_default();
+                let project_creates = |kind: &str, name: &str| neighbours.project_creates(kind, name);
+                engine.create(&name, &Model { name: main, project_creates: &project_creates })?;
+            }
+        }
         fault::point("database:made");
         Ok(name)
     }
@@ -74,10 +109,10 @@ impl Servers {
         disposal: Disposal,
         select: impl FnOnce(&[Listed]) -> Result<Vec<String>>,
     ) -> Result<Disposed> {
-        let read_in_use = Arc::clone(&self.read_in_use);
+        let neighbours = Arc::clone(&self.neighbours);
         let owner = self.owner.clone();
         let (in_use, selected) = both(
-            || read_in_use(),
+            || neighbours.in_use(),
             || {
                 let engine = self.on(server)?;
                 engine.await_earlier_statements()?;
@@ -112,7 +147,7 @@ impl Servers {
 
     /// An error if someone else names a database whose contents are about to be replaced.
     pub fn require_unused<'a>(&self, name: &'a str) -> Result<Unused<'a>> {
-        (self.read_in_use)()?.check(name).map_err(|named_by| {
+        self.neighbours.in_use()?.check(name).map_err(|named_by| {
             problem(
                 format!("the database {name} is left as it is, since {named_by}"),
                 "point that env file at its own database, then try again",

@@ -98,13 +98,8 @@ impl Server {
     }
 
     pub fn is_local(&self) -> bool {
-        let is_here = |address: IpAddr| address.is_loopback() || address.is_unspecified();
-        self.address().map(str::to_lowercase).is_none_or(|host| {
-            host.starts_with('/')
-                || host == "localhost"
-                || host.ends_with(".localhost")
-                || host.parse().is_ok_and(is_here)
-        })
+        // libpq takes a list of hosts, and tries each in turn.
+        self.address().is_none_or(|hosts| hosts.to_lowercase().split(',').all(is_this_machine))
     }
 
     /// The same for every spelling of one server.
@@ -128,6 +123,16 @@ impl Server {
         url.point_at(&Self { password: None, ..self.clone() });
         url.to_string()
     }
+}
+
+fn is_this_machine(host: &str) -> bool {
+    let name = host.trim_end_matches('.');
+    let is_loopback = |address: IpAddr| address.to_canonical().is_loopback() || address.is_unspecified();
+    let is_own_name = || rustix::system::uname().nodename().to_string_lossy().eq_ignore_ascii_case(name);
+    name.starts_with(['/', '@'])
+        || ["localhost", "localhost.localdomain", "ip6-localhost"].contains(&name)
+        || name.ends_with(".localhost")
+        || name.parse().map_or_else(|_| is_own_name(), is_loopback)
 }
 
 fn encode(text: &str) -> String {
@@ -220,10 +225,15 @@ impl Url {
     pub fn server(&self, lookup: &dyn Fn(&str) -> Option<String>) -> Server {
         let login = self.login.strip_suffix('@').unwrap_or_default();
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let (host, port) = match self.host.rsplit_once(':') {
-            Some((host, port)) if !port.ends_with(']') => (host, port),
-            _ => (self.host.as_str(), ""),
+        fn split_port(address: &str) -> (&str, &str) {
+            address.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((address, ""))
+        }
+        // Of several hosts we use the first, unless a later one is on another machine.
+        let is_remote = |(host, _): &(&str, &str)| {
+            !is_this_machine(&decode(host.trim_matches(['[', ']'])).to_lowercase())
         };
+        let addresses = || self.host.split(',').map(split_port);
+        let (host, port) = addresses().find(is_remote).or(addresses().next()).unwrap_or_default();
         let part =
             |keys: &[&str], own: &str| keys.iter().find_map(|key| self.parameter(key)).or(Some(decode(own)));
         let parts = [
@@ -302,6 +312,9 @@ mod tests {
             "postgres://LOCALHOST/a",
             "postgres://[::1]/a",
             "postgres://%2Frun/a",
+            "postgres://localhost./a",
+            "postgres://[::ffff:127.0.0.1]/a",
+            "postgres://localhost:5432,127.0.0.1:5433/a",
             "postgres://db.invalid/a?host=/run",
         ] {
             assert!(server(local).is_local(), "{local}");
@@ -311,6 +324,7 @@ mod tests {
             "postgres://localhost/a?host=db.invalid",
             "postgres://localhost/a?hostaddr=db.invalid",
             "postgres://localhost.invalid/a",
+            "postgres://localhost:5432,db.invalid:5433/a",
         ] {
             assert!(!server(remote).is_local(), "{remote}");
         }

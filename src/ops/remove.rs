@@ -3,11 +3,11 @@
 use super::launch;
 use crate::berth::Berth;
 use crate::berth::record::{State, Trust};
+use crate::berth::resources::{Resource, Teardowns};
 use crate::config::Settings;
 use crate::provision::release::{self, Report};
 use crate::provision::reserve;
 use crate::resource::lifecycle::Removal;
-use crate::resource::teardown;
 use crate::sys::interrupt;
 use anyhow::Result;
 
@@ -35,7 +35,8 @@ fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
     // The commands as they are now, unless a typo keeps us from reading them.
     let commands = Settings::load(&berth.project).map(|settings| settings.own.teardown).unwrap_or_default();
     if !commands.is_empty() && berth.record.state == State::Ready && berth.record.trust != Trust::Withheld {
-        teardown::acquire(&mut berth, &commands)?;
+        berth.record.resources.retain(|held| !matches!(held, Resource::Teardown(_)));
+        berth.record.resources.push(Resource::Teardown(Teardowns { commands }));
     }
     match release::release(&mut berth, Removal::Quick) {
         // The worktree has gone, which is all that the caller waits for.

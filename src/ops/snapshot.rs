@@ -3,7 +3,7 @@
 use crate::berth::Berth;
 use crate::berth::resources::OwnDatabase;
 use crate::database::replace::Replacement;
-use crate::database::{Servers, replace, sqlite};
+use crate::database::{Filling, Servers, replace, sqlite};
 use crate::resource::database::servers_of;
 use crate::resource::initial_data::{LABEL as INITIAL, save_file};
 use crate::sys::{problem, tree};
@@ -40,7 +40,10 @@ pub fn save(found: &Berth, label: &str) -> Result<()> {
     with_databases(found, |berth, servers| {
         let mut copies = BTreeMap::new();
         for (server, database) in berth.record.databases() {
-            copies.insert(database.name.clone(), Some(servers.make(server, Some(&database.name))?));
+            copies.insert(
+                database.name.clone(),
+                Some(servers.make(server, Filling::CopyOfOwn(&database.name))?),
+            );
         }
         for file in &berth.record.made.sqlite {
             copies.insert(file.display().to_string(), save_file(berth, file)?);
@@ -72,8 +75,12 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
             };
             problem(format!("there is no snapshot `{}`", label.unwrap_or("of the initial state")), fix)
         })?;
-        let saved_databases = berth.record.databases().filter_map(|(server, OwnDatabase { name, .. })| {
-            Some(Replacement { server, name, source: copies.get(name)?.as_deref() })
+        let saved_databases = berth.record.databases().filter_map(|(server, OwnDatabase { name, main })| {
+            Some(Replacement {
+                server,
+                name,
+                filling: Filling::of_snapshot(copies.get(name)?.as_deref(), main),
+            })
         });
         let saved_databases: Vec<Replacement<'_>> = saved_databases.collect();
         let saved_files = berth.record.made.sqlite.iter().filter_map(|file| {
@@ -90,7 +97,7 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
             return Err(copy_is_gone());
         }
         for saved in &saved_databases {
-            if let Some(copy) = saved.source
+            if let Filling::CopyOf(copy) = saved.filling
                 && !servers.has(saved.server, copy)?
             {
                 return Err(copy_is_gone());

@@ -12,16 +12,32 @@ use crate::cache::databases::{Contents, StagedDatabase, StagedDatabases};
 use crate::config::{InitialData, Settings};
 use crate::database::names::{self, Owner, TEST_SUFFIX};
 use crate::database::url::Server;
-use crate::database::{self, Disposal, InUse, Listed, NamedBy, Servers};
+use crate::database::{self, Disposal, InUse, Listed, NamedBy, Neighbours, Servers};
 use crate::project::Project;
 use crate::sys::{interrupt, problem, store};
 use anyhow::Result;
 
 /// Connections on behalf of `owner`, which drop nothing that anyone else in `project` names.
 pub fn servers(project: &Project, owner: Owner) -> Servers {
-    let project = project.clone();
-    let owner_id = owner.id.clone();
-    Servers::new(owner, move || read_in_use(&project, &owner_id))
+    let neighbours = ProjectFiles { project: project.clone(), owner_id: owner.id.clone() };
+    Servers::new(owner, neighbours)
+}
+
+struct ProjectFiles {
+    project: Project,
+    owner_id: String,
+}
+
+impl Neighbours for ProjectFiles {
+    fn in_use(&self) -> Result<InUse> {
+        read_in_use(&self.project, &self.owner_id)
+    }
+
+    fn project_creates(&self, kind: &str, name: &str) -> bool {
+        let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), ".");
+        let statement = format!(r"create[[:space:]]+{kind}[^[:alnum:]_]+{name}([^[:alnum:]_]|$)");
+        self.project.git().run(&["grep", "-qiE", &statement, "--", ":!*.md"]).is_ok()
+    }
 }
 
 pub fn servers_of(berth: &Berth) -> Result<Servers> {

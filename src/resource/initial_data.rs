@@ -3,7 +3,7 @@
 use super::database;
 use crate::berth::Berth;
 use crate::cache::databases::{Contents, StagedDatabases};
-use crate::database::sqlite;
+use crate::database::{Filling, sqlite};
 use crate::sys::{hash, store};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -34,7 +34,7 @@ pub fn note(berth: &mut Berth, staged: &mut StagedDatabases) -> Result<()> {
                 Contents::Empty => None,
                 Contents::Template(name) => Some(name.clone()),
                 Contents::Main(_) | Contents::Unique => {
-                    Some(staged.servers.make(&database.server, Some(&database.name))?)
+                    Some(staged.servers.make(&database.server, Filling::CopyOfOwn(&database.name))?)
                 }
             });
         }
@@ -69,10 +69,10 @@ pub fn has_changed(berth: &Berth, digests: &mut InitialDigests) -> Result<bool> 
         return Ok(false);
     }
     let initial = initial_of(&own.name);
-    let key = format!("{}/{}", server.id(), initial.unwrap_or_default());
+    let key = format!("{}/{}", server.id(), initial.unwrap_or(&own.main));
     if !digests.0.contains_key(&key) {
         // A template takes no connections, so a copy of it is read.
-        let copy = servers.make(server, initial)?;
+        let copy = servers.make(server, Filling::of_snapshot(initial, &own.main))?;
         let digest = servers.on(server)?.digest(&copy);
         servers.drop(server, &copy)?;
         digests.0.insert(key.clone(), digest?);

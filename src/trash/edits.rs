@@ -32,6 +32,8 @@ pub fn thin(project: &Project, root: &Path, findings: &Findings) -> Result<()> {
 /// Puts any edits that were kept apart back in their places.
 pub fn lay_over(worktree: &Path) -> Result<()> {
     if tree::is_folder(&folder(worktree)) {
+        // File times lag the clock by up to a tick, and these must be later than the step's.
+        std::thread::sleep(std::time::Duration::from_millis(20));
         move_children(&folder(worktree), worktree)?;
         // Only if it is empty.
         let _ = std::fs::remove_dir(worktree.join(OWN_FOLDER));

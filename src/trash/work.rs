@@ -46,6 +46,12 @@ fn changed_at(metadata: &Metadata) -> u64 {
     (metadata.ctime() * 1_000_000_000 + metadata.ctime_nsec()) as u64
 }
 
+/// Whether a folder was moved here after `made_at`. The files in it still have their old times then.
+fn was_moved_in(folder: &Metadata, made_at: u64) -> bool {
+    let modified_at = (folder.mtime() * 1_000_000_000 + folder.mtime_nsec()) as u64;
+    changed_at(folder) > made_at && modified_at <= made_at
+}
+
 fn is_tool_cache(folder: &Path) -> bool {
     let has_tag = || {
         store::read_optional(&folder.join("CACHEDIR.TAG"))
@@ -88,16 +94,26 @@ impl Sorter<'_> {
             Change::Staged => true,
             // That is how git reports a submodule.
             Change::Edited if metadata.is_dir() => true,
-            _ if metadata.is_dir() => self.keeps_in_folder(path, change),
+            _ if metadata.is_dir() => self.keeps_in_folder(path, change, &metadata),
+            Change::Ignored if self.is_in_tool_cache(path) => false,
             _ => !self.is_ours(path, change, &metadata),
         }
     }
 
-    fn keeps_in_folder(&mut self, path: &Path, change: Change) -> bool {
+    /// Git lists a folder that ignores itself, as `.pytest_cache` does, entry by entry.
+    fn is_in_tool_cache(&self, path: &Path) -> bool {
+        path.parent().is_some_and(|parent| parent != Path::new("") && is_tool_cache(&self.root.join(parent)))
+    }
+
+    fn keeps_in_folder(&mut self, path: &Path, change: Change, metadata: &Metadata) -> bool {
         let full = self.root.join(path);
         let Some(names) = children(&full) else { return true };
         let made_at = self.made.folders.get(path).copied();
-        let Some(made_at) = made_at.or_else(|| is_tool_cache(&full).then_some(u64::MAX)) else {
+        if made_at.is_some_and(|time| was_moved_in(metadata, time)) {
+            return true;
+        }
+        let is_cache = || is_tool_cache(&full) || (change == Change::Ignored && self.is_in_tool_cache(path));
+        let Some(made_at) = made_at.or_else(|| is_cache().then_some(u64::MAX)) else {
             return names.iter().filter(|name| self.keeps(&path.join(name), change)).count() > 0;
         };
         let edits_before = self.findings.edits.len();
@@ -114,6 +130,7 @@ impl Sorter<'_> {
             Ok(metadata) if !metadata.is_dir() => {
                 changed_at(&metadata) > made_at && !is_derived(&full, &metadata)
             }
+            Ok(metadata) if was_moved_in(&metadata, made_at) => true,
             Ok(metadata) => {
                 let is_new_cache = changed_at(&metadata) > made_at && is_tool_cache(&full);
                 let made_at = if is_new_cache { u64::MAX } else { made_at };
@@ -211,6 +228,7 @@ fn changes_without_git(berth: &Berth) -> Result<Vec<(Change, PathBuf)>> {
                 (Change::Ignored, folder.to_owned())
             }
             Some(folder) => (Change::Untracked, folder.to_owned()),
+            None if tree::is_absent(&record.path.join(&path)) => (Change::Edited, path),
             None => (Change::Untracked, path),
         }
     };

@@ -4,7 +4,7 @@
 //! user's own commit, the files of each filter that the main checkout uses are then written again.
 
 use crate::git::config::GitConfig;
-use crate::git::gitdir::{GitDir, relative_path};
+use crate::git::gitdir::GitDir;
 use crate::git::{self, Git};
 use crate::project::Project;
 use crate::sys::{problem, tree};
@@ -47,8 +47,11 @@ pub fn smudge(project: &Project, git_dir: &GitDir, worktree: &Path) -> Result<Ve
     for name in filters.iter().filter(|name| tree::leads_down(Path::new(name))) {
         // git-crypt looks for its key in each worktree's own git directory.
         let keys = project.common()?.join(name);
-        if keys.is_dir() && !tree::exists(&git_dir.0.join(name)) {
-            fs_err::os::unix::fs::symlink(relative_path(&git_dir.0, &keys), git_dir.0.join(name))?;
+        let link = git_dir.0.join(name);
+        if keys.is_dir() && !link.exists() {
+            // It dangles after the repository has moved.
+            tree::remove(&link)?;
+            fs_err::os::unix::fs::symlink(keys, link)?;
         }
     }
     let git = Git::split(&git_dir.0, worktree);

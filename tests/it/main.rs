@@ -3,6 +3,7 @@
 mod cache;
 mod checkouts;
 mod commands;
+mod databases;
 mod fence;
 mod hook;
 mod safety;

@@ -4,7 +4,7 @@ use super::needed::Needed;
 use crate::cache::entry::CacheEntry;
 use crate::cache::spares::{Pool, tally_of};
 use crate::cache::{databases, spares};
-use crate::database::Servers;
+use crate::database::{Filling, Servers};
 use crate::ops::sweep;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
@@ -65,7 +65,7 @@ impl<'a> SparePools<'a> {
                 if *count <= set && self.make_room(template.bytes)? {
                     let _task = task("database");
                     let name = format!("{}_{}", template.name, hash::random_id());
-                    let copy = self.servers.make(server, Some(&template.name))?;
+                    let copy = self.servers.make(server, Filling::CopyOf(&template.name))?;
                     self.servers.publish(server, &copy, &name)?;
                     self.database_bytes += template.bytes;
                 }

@@ -55,9 +55,9 @@ fn each_fault_is_named_and_its_fix_cures_it() {
         (unguard, &["does not run the guard", "treeberth init"], "treeberth init"),
         ("rm -r .claude/worktrees/x", &["left over of: x", "treeberth gc"], "treeberth gc"),
         (
-            "echo { >.git/treeberth/berths/bad.json",
-            &["bad.json is damaged"],
-            "rm .git/treeberth/berths/bad.json",
+            "echo { >.git/treeberth/berths/bad@00000000.json",
+            &["bad@00000000.json is damaged"],
+            "rm .git/treeberth/berths/bad@00000000.json",
         ),
     ];
     let world = initialised(World::new());

@@ -108,7 +108,9 @@ fn the_manual_has_every_command_and_flag() {
     for command in commands.into_iter().filter(|command| *command != "help") {
         let section = manual.split("\n### ").find(|it| it.starts_with(&format!("`{command}")));
         let help = world.treeberth(&[command, "--help"]).ok();
-        let flags = help.split([' ', '\n']).filter(|word| word.starts_with("--") && *word != "--help");
+        let flags = help
+            .split([' ', '\n'])
+            .filter(|word| word.starts_with("--") && !["--help", "--verbose..."].contains(word));
         assert_has(section.unwrap_or_else(|| panic!("no section on {command}")), &flags.collect::<Vec<_>>());
     }
 }

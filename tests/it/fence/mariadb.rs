@@ -1,6 +1,7 @@
 //! MySQL's clients can change database after they have logged in.
 
-use crate::stacks::mariadb::{MariaDb, PASSWORD};
+use crate::support::MariaDb;
+use crate::support::postgres::PASSWORD;
 
 #[test]
 fn no_login_or_statement_reaches_the_main_database() {

@@ -53,9 +53,11 @@ fn every_way_into_a_worktree_gets_its_own_database_and_port() {
         "0"
     );
 
-    // The client removed the entered one, and its exit frees the subagents'. Only `x` waits for `gc`.
+    // The client removed the entered one, and its exit frees the subagents'. Only `x` stays, for its note.
     world.settle();
     assert_eq!(world.ls().iter().map(|berth| &berth["name"]).collect::<Vec<_>>(), ["x"]);
+    assert!(world.treeberth(&["gc"]).ok().starts_with("kept x: data has been written"));
+    world.treeberth(&["db", "-w", "x", "reset"]).ok();
     assert!(world.treeberth(&["gc"]).ok().starts_with("removed x: "));
     world.audit();
 }

@@ -63,9 +63,9 @@ fn a_patched_package_comes_back_over_a_new_install() {
 fn what_tools_declare_as_their_caches_is_not_kept() {
     let world = World::new();
     world.write(".git/info/exclude", "target\n__pycache__\n.DS_Store\n");
-    let caches = "mkdir -p target/debug .pytest_cache app/__pycache__; echo '*' > .pytest_cache/.gitignore
+    let caches = "mkdir -p target/debug .pytest_cache/v/cache app/__pycache__; echo '*' > .pytest_cache/.gitignore
         echo 'Signature: 8a477f597d28d172789f06886806bc55' | tee target/CACHEDIR.TAG > .pytest_cache/CACHEDIR.TAG
-        touch target/debug/shop app/__pycache__/a.cpython-311.pyc .DS_Store";
+        touch .pytest_cache/v/cache/nodeids target/debug/shop app/__pycache__/a.cpython-311.pyc .DS_Store";
     world.sh(&world.create("a"), caches);
     gc(&world);
     audit_all(&world);

@@ -5,7 +5,7 @@ mod env_files;
 mod examples;
 mod in_code;
 mod kit;
-pub mod mariadb;
+mod mariadb;
 mod node;
 mod own_databases;
 mod ports;

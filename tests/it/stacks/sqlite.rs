@@ -66,12 +66,13 @@ fn steps_fill_a_new_file_which_snapshot_and_reset_cover() {
 }
 
 #[test]
-fn what_a_rails_test_run_leaves_is_no_work_but_another_database_is() {
+fn ignored_databases_do_not_stop_gc_and_go_to_the_trash() {
     let world = World::new();
     world.write(".git/info/exclude", "*.sqlite3*\n/tmp\n");
     let left = "db/test.sqlite3 db/test.sqlite3-1 storage/test.sqlite3_0-wal tmp/development_secret.txt";
     world.sh(&world.create("tested"), &format!("mkdir db storage tmp && touch {left}"));
     world.sh(&world.create("other"), "mkdir db && touch db/latest.sqlite3");
     let said = world.treeberth(&["gc"]).ok();
-    assert!(said.contains("removed tested") && said.contains("kept other"), "{said}");
+    assert!(said.contains("removed tested") && said.contains("removed other"), "{said}");
+    assert!(world.treeberth(&["restore", "other"]).run().path().join("db/latest.sqlite3").exists());
 }

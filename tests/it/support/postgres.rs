@@ -24,7 +24,7 @@ static ACCOUNT: LazyLock<Option<(u32, u32)>> = LazyLock::new(|| {
     rustix::process::geteuid().is_root().then(|| (id("-u"), id("-g")))
 });
 
-fn as_owner(program: &str, folder: &Path) -> Command {
+pub fn as_owner(program: &str, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("LC_ALL", "C").current_dir(folder);
     if let Some((user, group)) = *ACCOUNT {

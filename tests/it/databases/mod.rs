@@ -1,0 +1,4 @@
+//! What a berth's Postgres database starts as, and the ways to reach its server.
+
+mod like_main;
+mod logins;
