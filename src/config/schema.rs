@@ -221,10 +221,20 @@ pub struct Step {
     /// It fills the database. It is skipped where the worktree has none of its own.
     #[serde(default)]
     pub database: bool,
+    /// It adds data after the migrations, once for a database.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub seed: bool,
+    /// It comes from a profile, and not from the user.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub detected: bool,
+    /// How an install is brought up to date, starting from an earlier one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub update: Option<Update>,
     /// False if it reads neither the env files nor the database, so that changing them keeps its result.
     #[serde(default = "yes")]
     pub reads_env: bool,
-    /// Signs that it runs the project's own code, and so depends on the whole tree.
+    /// Signs that it reads more than its inputs. With any, it depends on the whole tree where reads cannot be observed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub opaque_if: Vec<Sign>,
     /// A program without which it is skipped.
@@ -266,8 +276,24 @@ impl Step {
     }
 
     pub fn is_cacheable(&self) -> bool {
-        self.database || !self.outputs.is_empty()
+        self.fills_database() || !self.outputs.is_empty()
     }
+
+    /// A seed with outputs fills a SQLite file that no env file names.
+    pub fn fills_database(&self) -> bool {
+        self.database || (self.seed && self.outputs.is_empty())
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema, Clone)]
+#[serde(deny_unknown_fields)]
+pub struct Update {
+    /// A shell command that turns an earlier install into what the step would give, and runs the project's scripts.
+    pub run: String,
+    /// Globs of the files whose changes it handles.
+    pub inputs: Vec<String>,
+    /// The file that the package manager writes last, before the project's scripts run.
+    pub marker: PathBuf,
 }
 
 /// Text in tracked files.

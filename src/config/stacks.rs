@@ -60,9 +60,9 @@ pub fn detect(project: &Project, root: &Path, named: Option<&Names>) -> Result<D
         add(&mut detected.config, part, dir);
     }
     // Every install comes before the first migration, which may need any of them.
-    detected.config.setup.sort_by_key(|step| step.database);
+    detected.config.setup.sort_by_key(|step| (step.seed, step.database));
     if named.iter().any(|profile| profile.name == LIBRARY) {
-        detected.config.setup.retain(|step| !step.database);
+        detected.config.setup.retain(|step| !step.database && !step.seed);
         detected.config.shared.clear();
     } else {
         name_ports(&mut detected.config, servers);
@@ -110,6 +110,7 @@ fn add(config: &mut Config, part: Config, dir: &Path) {
             names.push(step.name.clone());
             step.name = located(&step.label(), dir);
             step.dir = tree::join(dir, &step.dir);
+            step.detected = true;
             config.setup.push(step);
         }
     }
