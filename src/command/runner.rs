@@ -2,7 +2,7 @@
 
 use super::fence::{self, BeforeUnfenced, Policy, Report, Request, Scene};
 use crate::database::Servers;
-use crate::sys::shell::{Outcome, Variables};
+use crate::sys::shell::{self, Outcome, Variables};
 use crate::sys::{problem, progress, redact, store};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -48,9 +48,10 @@ impl Runner {
         servers: &mut Servers,
         notes: &mut Vec<String>,
     ) -> Result<Report> {
-        let Invocation { label, script, dir, variables, limit, policy, before_unfenced } = invocation;
+        let Invocation { label, script, dir, variables, limit, mut policy, before_unfenced } = invocation;
         let set: Vec<_> = variables.set.clone().into_iter().collect();
         let label = redact::secrets(label, &[&self.secrets[..], &set].concat());
+        policy.add_shared(&[&self.secrets[..], &shell::inherited()].concat());
         let worktree = policy.worktree.clone();
         let request = Request {
             script: script.to_owned(),

@@ -1,7 +1,7 @@
 //! What a command may reach. Pure data and decisions.
 
 use crate::config::Fence;
-use crate::database::url::{Kind, Server};
+use crate::database::url::{Kind, Server, Url};
 use crate::pattern;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -74,6 +74,21 @@ impl Policy {
 
     pub fn add_main(&mut self, server: &Server, name: &str) {
         self.watched(server).main.insert(name.to_owned());
+    }
+
+    /// Adds the databases in the URLs among `variables`, which the app may share with the main checkout.
+    pub fn add_shared(&mut self, variables: &[(String, String)]) {
+        let (usual, others): (Vec<_>, Vec<_>) = variables.iter().partition(|(key, _)| key == "DATABASE_URL");
+        let urls = usual.into_iter().chain(others).filter_map(|(_, value)| Url::parse(value));
+        for url in urls.filter(|url| url.kind != Kind::Redis) {
+            let watched = self.watched(&url.server(&|_| None));
+            let Some(name) = url.database() else { continue };
+            // Beside another database, a maintenance one is there for creating and dropping.
+            let is_for_maintenance = watched.is_maintenance(&name) && !watched.main.is_empty();
+            if !is_for_maintenance && !watched.own.iter().any(|own| name.contains(own)) {
+                watched.main.insert(name);
+            }
+        }
     }
 
     pub fn add_own(&mut self, server: &Server, name: &str) {
@@ -184,7 +199,6 @@ impl WatchedServer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::database::url::Url;
 
     fn watching(url: &str, main: &str) -> Policy {
         let mut policy = Policy::default();
@@ -224,6 +238,20 @@ mod tests {
         assert_eq!(default.server.port, 5432);
         assert_eq!(default.whose("postgres", &[], &BTreeSet::new()), Whose::Open);
         assert_eq!(default.whose("anything", &[], &BTreeSet::new()), Whose::Stranger);
+    }
+
+    #[test]
+    fn a_database_that_only_a_variable_names_is_the_main_checkouts() {
+        let mut policy = watching("postgres://localhost:6000", "shop");
+        let variables = [
+            ("ADMIN_URL", "postgres://localhost:6000/postgres"),
+            ("OWN_URL", "postgres://localhost:6000/shop_a_0123abcd"),
+            ("OTHER_URL", "postgres://localhost:7000/other"),
+            ("DATABASE_URL", "postgres://localhost:7000/postgres"),
+        ];
+        policy.add_shared(&variables.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        let mains = policy.servers.iter().flat_map(|it| it.main.iter().map(|name| (it.port, name.as_str())));
+        assert_eq!(Vec::from_iter(mains), [(6000, "shop"), (7000, "other"), (7000, "postgres")]);
     }
 
     #[test]

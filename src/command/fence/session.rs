@@ -3,7 +3,7 @@
 use super::gate::{Checkpoint, locked};
 use super::report::Action;
 use super::sql;
-use crate::database;
+use crate::database::{self, url::Kind};
 use socket2::Socket;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
@@ -108,17 +108,18 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Relays a TLS session. Its login cannot be read, so before each of the client's first writes we ask
+    /// Relays a TLS session. Its login cannot be read, so before each of the client's writes we ask
     /// the server which database the session is in. A client sends no query until it has logged in.
     pub fn relay_encrypted(&self, requests: impl BufRead) -> io::Result<()> {
         self.checkpoint.gate.report().used_tls = true;
         let port = self.server.local_addr()?.as_socket().map(|address| address.port());
         let mut observer = database::connect(&self.checkpoint.watched.server).ok();
+        let stays_in_its_database = self.checkpoint.watched.server.kind == Kind::Postgres;
         let mut writes = 0;
         let check = |_: &[u8]| {
             writes += 1;
             let name = observer.as_mut().zip(port).and_then(|(it, port)| it.database_of_client(port).ok()?);
-            if name.is_some() || writes == WRITES_TO_LOG_IN {
+            if stays_in_its_database && (name.is_some() || writes == WRITES_TO_LOG_IN) {
                 observer = None;
             }
             match name.and_then(|name| self.checkpoint.refusal(Action::LogIn, &name)) {

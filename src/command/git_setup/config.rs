@@ -2,14 +2,22 @@
 
 use crate::git;
 use crate::project::Project;
+use crate::sys::store;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::SystemTime;
 
 type Settings = BTreeMap<String, Vec<String>>;
 
-/// `calls` are the arguments of the git commands that the command ran.
-pub fn put_back(project: &Project, before: &[u8], calls: &[Vec<String>], worktree: &Path) -> Result<()> {
+/// `before` is the file as it was at the time `since`. `calls` are the arguments of the git commands that the command ran.
+pub fn put_back(
+    project: &Project,
+    before: &[u8],
+    since: SystemTime,
+    calls: &[Vec<String>],
+    worktree: &Path,
+) -> Result<()> {
     let git = project.git().sheltered();
     let file = project.common()?.join("config");
     let file = file.to_string_lossy();
@@ -23,6 +31,13 @@ pub fn put_back(project: &Project, before: &[u8], calls: &[Vec<String>], worktre
         if old == new || !(names_worktree || calls.iter().any(|call| accounts_for(call, key, &added))) {
             continue;
         }
+        if key == "core.hookspath"
+            && added.iter().any(|folder| was_filled(&project.main.join(folder), since))
+            && !names_worktree
+        {
+            tracing::debug!("the same hooks were installed in the main checkout meanwhile");
+            continue;
+        }
         tracing::debug!(key, "putting back a git setting that a command changed");
         let edit = |arguments: &[&str]| git.run(&[&["config", "--file", &file], arguments].concat());
         match old.split_first() {
@@ -34,6 +49,12 @@ pub fn put_back(project: &Project, before: &[u8], calls: &[Vec<String>], worktre
         }
     }
     Ok(())
+}
+
+fn was_filled(folder: &Path, since: SystemTime) -> bool {
+    store::list(folder)
+        .iter()
+        .any(|file| file.metadata().and_then(|data| data.modified()).is_ok_and(|time| time > since))
 }
 
 fn parse(listing: &[u8]) -> Settings {

@@ -5,11 +5,13 @@
 mod config;
 mod hooks;
 
+use crate::git::Git;
 use crate::project::Project;
 use crate::sys::shell::Variables;
 use crate::sys::store;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fs::{File, FileTimes};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
@@ -19,7 +21,24 @@ use std::time::SystemTime;
 #[derive(Serialize, Deserialize)]
 struct Baseline {
     config: Vec<u8>,
-    hooks: hooks::Hooks,
+    /// By folder: the repository's own, and the one that `core.hooksPath` names outside the worktree.
+    hooks: BTreeMap<PathBuf, hooks::Hooks>,
+    taken: SystemTime,
+}
+
+impl Baseline {
+    fn take(project: &Project, worktree: &Path) -> Result<Self> {
+        let common = project.common()?;
+        let named =
+            Git::as_user(worktree).text(&["config", "--type=path", "core.hooksPath"]).map(PathBuf::from);
+        let named = named.ok().filter(|folder| folder.is_absolute() && !folder.starts_with(worktree));
+        let folders = named.into_iter().chain([common.join("hooks")]);
+        Ok(Self {
+            config: store::read_optional(&common.join("config"))?.unwrap_or_default(),
+            hooks: folders.map(|folder| (folder.clone(), hooks::read(&folder))).collect(),
+            taken: SystemTime::now(),
+        })
+    }
 }
 
 pub struct GitSetup {
@@ -44,9 +63,7 @@ impl GitSetup {
         let baseline = match if is_first { None } else { store::load(&stored)? } {
             Some(baseline) => baseline,
             None => {
-                let common = project.common()?;
-                let config = store::read_optional(&common.join("config"))?.unwrap_or_default();
-                let baseline = Baseline { config, hooks: hooks::read(&common.join("hooks")) };
+                let baseline = Baseline::take(&project, worktree)?;
                 store::save(&stored, &baseline)?;
                 baseline
             }
@@ -64,10 +81,10 @@ impl GitSetup {
 
     /// `script` is the command that has run.
     pub fn put_back(self, script: &str) -> Result<()> {
-        let common = self.project.common()?;
-        let hooks_folder = common.join("hooks");
-        let config = store::read_optional(&common.join("config"))?.unwrap_or_default();
-        if config == self.baseline.config && hooks::read(&hooks_folder) == self.baseline.hooks {
+        let Baseline { config, hooks, taken } = &self.baseline;
+        let is_config_same =
+            store::read_optional(&self.project.common()?.join("config"))?.as_ref() == Some(config);
+        if is_config_same && hooks.iter().all(|(folder, before)| hooks::read(folder) == *before) {
             return Ok(());
         }
         let _lock = self.project.lock_git_config()?;
@@ -76,13 +93,11 @@ impl GitSetup {
             || script.contains(".git")
             || self.worktree.join(".git").metadata().is_ok_and(|link| link.atime() != 0);
         let suspect = hooks::Suspect { worktree: &self.worktree, looked_for_git };
-        hooks::put_back(
-            &hooks_folder,
-            &self.baseline.hooks,
-            &suspect,
-            &self.project.state.join("git-setup/replaced"),
-        )?;
-        config::put_back(&self.project, &self.baseline.config, &calls, &self.worktree)
+        let replaced = self.project.state.join("git-setup/replaced");
+        for (folder, before) in hooks {
+            hooks::put_back(folder, before, &suspect, &replaced)?;
+        }
+        config::put_back(&self.project, config, *taken, &calls, &self.worktree)
     }
 
     /// The arguments of each git command that the command ran.

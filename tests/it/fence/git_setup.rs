@@ -62,3 +62,24 @@ fn overlapping_steps_do_not_take_each_others_changes_for_the_users() {
     finish_second();
     assert_eq!(read(world.main.join(".git/config")), config);
 }
+
+#[test]
+fn husky_stays_set_up_if_the_user_installs_it_meanwhile() {
+    let world = World::new();
+    world.only_step(&format!("husky; {PAUSE}"), "");
+    let finish = paused_create(&world, "x");
+    world.command("husky").ok();
+    finish();
+    assert_eq!(world.sh(&world.main, "git config core.hooksPath"), ".husky/_");
+}
+
+#[test]
+fn a_hooks_folder_that_the_config_names_is_put_back_too() {
+    let world = World::new();
+    world.write("hooks.private/pre-commit", "mine");
+    world.sh(&world.main, r#"git config core.hooksPath "$PWD/hooks.private""#);
+    world.only_step(r#"echo theirs > "$(git rev-parse --git-path hooks)/pre-commit""#, "");
+    world.create("x");
+    assert_eq!(read(world.main.join("hooks.private/pre-commit")), "mine");
+    assert_eq!(read(world.state().join("git-setup/replaced/pre-commit")), "theirs\n");
+}

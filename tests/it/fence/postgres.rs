@@ -104,6 +104,13 @@ fn a_server_that_the_app_does_not_name_has_only_new_databases_open() {
 }
 
 #[test]
+fn a_main_database_that_worktrees_share_is_closed_to_steps_too() {
+    let world = World::new().with_postgres();
+    world.only_step(&format!(". ./.env; psql $DATABASE_URL {MAKE_TABLE}"), "[database]\nenabled = false");
+    world.create_hook("x").run().refused(&["`shop_dev`", "the main checkout's", ".env:1"]);
+}
+
+#[test]
 fn setup_and_teardown_are_fenced_unless_they_say_otherwise() {
     let world = world();
     let write_to_main = |table: &str| format!("psql -h localhost shop_dev -Xc 'CREATE TABLE {table} ()'");
