@@ -232,6 +232,7 @@ def inside(args: argparse.Namespace, scratch: Path) -> int:
             "worktree": results("EnterWorktree", "ExitWorktree"),
             "agents": results("Agent"),
             "sent": {agent: "\n".join(texts) for agent, texts in api.sent.items()},
+            "last": api.last,
         }
         text = json.dumps(report, indent=2) + "\n"
     (args.out.write_text if args.out else sys.stdout.write)(text)

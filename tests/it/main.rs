@@ -2,6 +2,7 @@
 
 mod cache;
 mod checkouts;
+mod client;
 mod commands;
 mod databases;
 mod fence;

@@ -12,10 +12,16 @@ use std::path::Path;
 const ENTRIES: &str = include_str!("../../../hooks/hooks.json");
 const MARK: &str = "\u{feff}";
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct HookEntry {
+    event: String,
+    matcher: String,
+    command: String,
+}
+
 /// What a settings file says about hooks.
 pub struct Registered {
-    /// Each with its event.
-    commands: Vec<(String, String)>,
+    hooks: Vec<HookEntry>,
     pub enables_plugin: Option<bool>,
     pub disables_hooks: Option<bool>,
 }
@@ -24,16 +30,20 @@ fn is_ours(command: &str) -> bool {
     crate::pattern!(r#"treeberth["']? hook\b"#).is_match(command)
 }
 
-fn commands(settings: &Value) -> Vec<(String, String)> {
-    let events = settings["hooks"].as_object().into_iter().flatten();
-    let groups = events
-        .flat_map(|(event, groups)| groups.as_array().into_iter().flatten().map(move |group| (event, group)));
-    let hooks = groups.flat_map(|(event, group)| {
-        group["hooks"].as_array().into_iter().flatten().map(move |hook| (event, hook))
-    });
-    hooks
-        .map(|(event, hook)| (event.clone(), hook["command"].as_str().unwrap_or_default().to_owned()))
-        .collect()
+fn entries(settings: &Value) -> Vec<HookEntry> {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let mut found = Vec::new();
+    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
+        for group in groups.as_array().into_iter().flatten() {
+            found.extend(group["hooks"].as_array().into_iter().flatten().map(|hook| HookEntry {
+                event: event.clone(),
+                matcher: text(&group["matcher"]),
+                command: text(&hook["command"]),
+            }));
+        }
+    }
+    found.sort();
+    found
 }
 
 fn wanted() -> Value {
@@ -46,27 +56,31 @@ impl Registered {
         let plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
         let ours = plugins.filter(|(name, _)| name.starts_with("treeberth@"));
         Ok(Self {
-            commands: commands(&settings),
+            hooks: entries(&settings),
             enables_plugin: ours.filter_map(|(_, is_on)| is_on.as_bool()).max(),
             disables_hooks: settings["disableAllHooks"].as_bool(),
         })
     }
 
+    fn ours(&self) -> impl Iterator<Item = &HookEntry> {
+        self.hooks.iter().filter(|hook| is_ours(&hook.command))
+    }
+
     pub fn has_any(&self) -> bool {
-        self.commands.iter().any(|(_, command)| is_ours(command))
+        self.ours().next().is_some()
+    }
+
+    pub fn calls_us_on(&self, event: &str) -> bool {
+        self.ours().any(|hook| hook.event == event)
     }
 
     /// Whether our entries are exactly those of this version.
     pub fn is_current(&self) -> bool {
-        let (mut ours, mut wanted) = (self.commands.clone(), commands(&wanted()));
-        ours.retain(|(_, command)| is_ours(command));
-        ours.sort();
-        wanted.sort();
-        ours == wanted
+        self.ours().eq(&entries(&wanted()))
     }
 
     pub fn has_other_create_hook(&self) -> bool {
-        self.commands.iter().any(|(event, command)| event == "WorktreeCreate" && !is_ours(command))
+        self.hooks.iter().any(|hook| hook.event == "WorktreeCreate" && !is_ours(&hook.command))
     }
 }
 

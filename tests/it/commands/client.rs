@@ -29,6 +29,7 @@ fn the_plugin_does_the_job_alone_and_beside_the_entries_of_init() {
         let port = outputs[0].strip_prefix("x ").unwrap_or_else(|| panic!("{outputs:?}"));
         assert!(!outputs[1].contains(port));
         assert_has(session.told("main"), &["set up by treeberth", port]);
+        assert_eq!(session.conversation().matches("set up by treeberth").count(), 1);
         assert_eq!(read(world.home.join("steps")), "ran\n");
         assert!(session.0["worktree"].as_array().unwrap().iter().all(|call| call["is_error"] != true));
         world.audit();
@@ -36,7 +37,7 @@ fn the_plugin_does_the_job_alone_and_beside_the_entries_of_init() {
 }
 
 #[test]
-fn a_teammate_without_the_binary_is_told_how_to_install_it_and_otherwise_left_alone() {
+fn a_teammate_without_the_binary_is_told_so_on_asking_for_a_worktree_and_otherwise_left_alone() {
     let mut world = with_port();
     world.treeberth(&["init"]).ok();
     world.push();
@@ -52,11 +53,20 @@ fn a_teammate_without_the_binary_is_told_how_to_install_it_and_otherwise_left_al
     assert_eq!((plain.outputs(), &plain.0["stderr"]), (vec!["works"], &"".into()));
     assert!(!plain.told("main").contains("not installed"));
     assert_ne!(worktree.0["exit_status"], 0);
-    assert_has(
-        worktree.0["stderr"].as_str().unwrap(),
-        &["treeberth is not installed", "cargo install --locked"],
-    );
+    assert_has(worktree.0["stderr"].as_str().unwrap(), &["treeberth", "not found"]);
     assert_eq!(world.sh(&clone, "git status --porcelain --ignored"), "");
+}
+
+#[test]
+fn a_failed_create_shows_its_own_cause() {
+    let world = World::new();
+    world.configure("[[setup]]\nrun = 'echo no such widget; false'");
+    world.treeberth(&["init"]).ok();
+
+    let session = world.client(&world.main, "print", &[]);
+
+    let said = session.0["stderr"].as_str().unwrap();
+    assert!(said.contains("no such widget") && !said.contains("install"), "{said}");
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn other_settings_keep_their_layout_and_undo_restores_every_byte() {
         let edited = read(world.main.join(SHARED));
         let mut letters = edited.chars();
         assert!(layout.chars().all(|letter| letters.any(|it| it == letter)), "text was lost:\n{edited}");
-        assert_eq!(edited.matches("exec treeberth hook").count(), wanted().as_object().unwrap().len());
+        assert_eq!(edited.matches("treeberth hook").count(), wanted().as_object().unwrap().len());
         let line_ends = if layout.contains('\r') { edited.matches('\n').count() } else { 0 };
         assert_eq!(edited.matches("\r\n").count(), line_ends);
         world.treeberth(&["init", "--undo"]).ok();

@@ -38,6 +38,11 @@ impl Session {
         self.0["bash"].as_array().unwrap().iter().map(|call| call["output"].as_str().unwrap()).collect()
     }
 
+    /// The main agent's last request, in which a text that was sent twice is there twice.
+    pub fn conversation(&self) -> &str {
+        self.0["last"]["main"].as_str().unwrap()
+    }
+
     /// All the text that the model saw as `agent`: `main`, or `sub1` to `sub4`.
     pub fn told(&self, agent: &str) -> &str {
         self.0["sent"][agent].as_str().unwrap()
