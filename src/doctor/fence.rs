@@ -1,6 +1,6 @@
 //! Whether steps can be fenced on this machine.
 
-use super::Finding;
+use super::finding::Finding;
 use crate::command::fence;
 
 pub fn self_test() -> Finding {

@@ -1,6 +1,7 @@
 //! The checks behind `doctor`. Each gives a line of good news, or an error with its fix.
 
 mod fence;
+mod finding;
 pub mod registration;
 mod storage;
 mod tools;
@@ -17,20 +18,8 @@ use crate::ops::warm::Summary;
 use crate::project::Project;
 use crate::sys::problem;
 use anyhow::Result;
+pub use finding::Finding;
 use std::collections::BTreeSet;
-
-pub enum Finding {
-    Passed(String),
-    Failed(anyhow::Error),
-    /// Worth knowing, though worktrees can be made.
-    Note(String),
-}
-
-impl From<Result<String>> for Finding {
-    fn from(outcome: Result<String>) -> Self {
-        outcome.map_or_else(Self::Failed, Self::Passed)
-    }
-}
 
 /// Reports each finding as it is made, since a silent server takes a while.
 pub fn examine(project: &Project, report: &mut dyn FnMut(Finding)) {
