@@ -7,6 +7,11 @@ Scenarios:
   enter-keep    EnterWorktree, --bash, then ExitWorktree, keeping the worktree
   enter-remove  the same, but removing it and discarding its changes
   subagent(s)   one (four) parallel Agent calls with worktree isolation; each runs --bash
+  interactive   `claude` on a terminal, where a person does each --do in turn:
+                  ask:AGENT   enters a prompt, at which the model runs --bash as AGENT
+                  enter:LINE  types a line, such as /clear
+                  press:KEY   presses `enter` or `down`
+                  see:TEXT    waits for the text to be drawn
 
 Needs Linux, `unshare` and Python 3.11. Exits 0 whatever the client's status, or 124 on timeout.
 """
@@ -22,6 +27,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -29,9 +35,11 @@ from pathlib import Path
 from threading import Thread
 
 sys.dont_write_bytecode = True
-from mock_api import Call, Json, MockApi, Script, prompt_for  # noqa: E402
+from mock_api import Call, Json, MockApi, Script, last_words, prompt_for  # noqa: E402
+from terminal import Terminal  # noqa: E402
 
-SCENARIOS = ("plain", "print", "enter-keep", "enter-remove", "subagent", "subagents")
+SCENARIOS = ("plain", "print", "enter-keep", "enter-remove", "subagent", "subagents",
+             "interactive")
 INSIDE = "DRIVE_SCRATCH"  # names the scratch folder to the copy that runs in the namespace
 GRACE = 5  # seconds between SIGTERM and SIGKILL
 Address = str | tuple[str, int]
@@ -53,7 +61,10 @@ def parse_args() -> argparse.Namespace:
     add("--claude", required=True, metavar="PATH", help="the client's executable")
     add("--repo", required=True, type=Path, metavar="DIR", help="where the client starts")
     add("--name", default="demo", help="the worktree's name (subagents get theirs from the client)")
-    add("--bash", default="pwd", metavar="CMD", help="Bash tool call in each worktree")
+    add("--bash", action="append", metavar="CMD",
+        help="Bash tool call in each worktree (repeatable; default: pwd)")
+    add("--do", action="append", default=[], metavar="VERB:TEXT", help="see `interactive`")
+    add("--arg", action="append", default=[], help="an argument for the client (repeatable)")
     add("--before", metavar="CMD", help="the main agent's first tool call, through Bash")
     add("--after", metavar="CMD", help="the main agent's last tool call, through Bash")
     add("--home", type=Path, metavar="DIR", help="a HOME to keep between runs (default: a new one)")
@@ -79,7 +90,9 @@ def scripts_for(args: argparse.Namespace) -> dict[str, Script]:
         return [[Call("Bash", {"command": command})]] if command else []
 
     scripts: dict[str, Script] = {}
-    steps = bash(args.bash)
+    steps = [turn for command in args.bash or ["pwd"] for turn in bash(command)]
+    if args.scenario == "interactive":
+        return {step.removeprefix("ask:"): steps for step in args.do if step.startswith("ask:")}
     if args.scenario.startswith("enter"):
         leave: Json = {"action": "keep"}
         if args.scenario == "enter-remove":
@@ -174,6 +187,7 @@ def client_env(home: Path, tmp: Path, port: int) -> dict[str, str]:
         "PATH": os.environ.get("PATH", os.defpath),
         "SHELL": shutil.which("bash") or "/bin/bash",
         "LANG": "C.UTF-8",
+        "TERM": "xterm-256color",
         "HOME": str(home),
         "CLAUDE_CONFIG_DIR": str(home / ".claude"),
         # These three keep the client out of /tmp/claude-$UID and /tmp/cc-socks.
@@ -187,6 +201,27 @@ def client_env(home: Path, tmp: Path, port: int) -> dict[str, str]:
     }
 
 
+def skip_onboarding(home: Path) -> None:
+    """Answer what a first start asks about the theme and the dummy key. Trust is left to --do."""
+    state = home / ".claude/.claude.json"
+    known = json.loads(state.read_text()) if state.exists() else {}
+    answers = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
+    state.write_text(json.dumps(known | answers))
+
+
+def act(terminal: Terminal, steps: list[str]) -> None:
+    def ask(agent: str) -> None:
+        terminal.enter(prompt_for(agent))
+        terminal.see(last_words(agent))
+
+    verbs: dict[str, Callable[[str], None]] = {
+        "ask": ask, "enter": terminal.enter, "press": terminal.press, "see": terminal.see,
+    }
+    for step in steps:
+        verb, _, text = step.partition(":")
+        verbs[verb](text)
+
+
 def inside(args: argparse.Namespace, scratch: Path) -> int:
     """Serve the scripted model, run the client and write the report."""
     raise_loopback()
@@ -198,7 +233,11 @@ def inside(args: argparse.Namespace, scratch: Path) -> int:
     home, tmp = (args.home or scratch / "home").resolve(), scratch / "tmp"
     (home / ".claude").mkdir(parents=True, exist_ok=True)
     tmp.mkdir(mode=0o700)
-    command = [args.claude, "-p", prompt_for("main")]
+    deadline = time.monotonic() + args.timeout
+    terminal = Terminal(deadline) if args.scenario == "interactive" else None
+    # On a terminal the default mode has a model judge each call, which a script cannot do.
+    mode = ["--permission-mode", "default"] if terminal else ["-p", prompt_for("main")]
+    command = [args.claude, *mode, *args.arg]
     if args.scenario == "print":
         command += ["--worktree", args.name]
     if args.plugin_dir:
@@ -207,13 +246,19 @@ def inside(args: argparse.Namespace, scratch: Path) -> int:
     env = client_env(home, tmp, api.server_port) | dict(args.env)
     # Files, not pipes: a process that a hook leaves running must not hold the report up.
     with (scratch / "stdout").open("wb") as stdout, (scratch / "stderr").open("wb") as stderr:
+        if terminal:
+            skip_onboarding(home)
+            background(terminal.record)
         client = subprocess.Popen(
-            command, cwd=args.repo, env=env,
-            stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, start_new_session=True,
+            command, cwd=args.repo, env=env, start_new_session=True, stderr=stderr,
+            stdin=terminal.device if terminal else subprocess.DEVNULL,
+            stdout=terminal.device if terminal else stdout,
         )
     try:
-        with suppress(subprocess.TimeoutExpired):
-            client.wait(args.timeout)
+        with suppress(subprocess.TimeoutExpired, TimeoutError):
+            if terminal:
+                act(terminal, args.do)
+            client.wait(deadline - time.monotonic())
     finally:
         if timed_out := client.poll() is None:
             stop(client, GRACE)
@@ -228,6 +273,7 @@ def inside(args: argparse.Namespace, scratch: Path) -> int:
             "pid": client.pid,
             "stdout": (scratch / "stdout").read_text(errors="replace"),
             "stderr": (scratch / "stderr").read_text(errors="replace"),
+            "screen": terminal.text() if terminal else None,
             "bash": results("Bash"),
             "worktree": results("EnterWorktree", "ExitWorktree"),
             "agents": results("Agent"),
