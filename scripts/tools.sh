@@ -126,6 +126,11 @@ need_git_crypt() { have git-crypt || system_install git-crypt git-crypt git-cryp
 need_tmux() { have tmux || system_install tmux tmux tmux; }
 need_shellcheck() { have shellcheck || system_install ShellCheck shellcheck shellcheck; }
 
+# The client's Bash sandbox needs these on Linux, and nothing on macOS.
+need_sandbox() {
+    [ "$(uname)" != Linux ] || have bwrap socat || system_install bubblewrap "bubblewrap socat" ""
+}
+
 need_python() {
     python3 -c 'import ensurepip, venv' 2>/dev/null ||
         system_install Python "python3 python3-venv" python
@@ -242,7 +247,7 @@ need_env_loaders() {
 need_test_tools() {
     local tool
     for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails \
-        claude pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky; do
+        claude sandbox pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky; do
         "need_$tool" || return
     done
 }

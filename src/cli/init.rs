@@ -1,6 +1,6 @@
 use super::common;
 use crate::config::{LOCAL_FILE, PROJECT_FILE, Settings, Worktree};
-use crate::doctor::registration;
+use crate::doctor::{nesting, registration};
 use crate::host::claude::register::Registered;
 use crate::host::claude::settings::{LOCAL_SETTINGS, PROJECT_SETTINGS};
 use crate::host::claude::{register, settings};
@@ -129,7 +129,9 @@ fn start(project: &Project) -> Result<()> {
     ] {
         say(format_args!("{title}: {}", inspect::list_or_none(&items)));
     }
-    forecast.notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    for note in forecast.notes.into_iter().chain(nesting::notes(project, config)) {
+        say(format_args!("note: {note}"));
+    }
     if config.cache.spares > 0 && project.is_git() {
         warm::want(project)?;
         launch::background_pass(project, None);

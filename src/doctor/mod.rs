@@ -2,6 +2,7 @@
 
 mod fence;
 mod finding;
+pub mod nesting;
 pub mod registration;
 mod storage;
 mod tools;
@@ -59,7 +60,7 @@ fn examine_needs(project: &Project, forecast: &Forecast, report: &mut dyn FnMut(
             "run `treeberth warm` to see why, and to try again",
         )));
     }
-    let notes = forecast.notes.iter().cloned().chain(tools::crawlers(project, config));
+    let notes = forecast.notes.iter().cloned().chain(nesting::notes(project, config));
     notes.map(Finding::Note).for_each(report);
 }
 

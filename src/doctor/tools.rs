@@ -1,27 +1,15 @@
-//! The programs that treeberth and the steps run, and those that worktrees would confuse.
+//! The programs that treeberth and the steps run.
 
-use crate::config::Config;
 use crate::ops::inspect::Forecast;
 use crate::project::Project;
-use crate::sys::{problem, shell, store, tree};
+use crate::sys::{problem, shell};
 use crate::vcs::base;
 use anyhow::Result;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 const SHELL_WORDS: &str =
     "case cd command eval exec exit export for if read set source trap ulimit umask unset until wait while";
-/// A package, how the names of its configuration files start, and how to keep it out of a folder.
-const CRAWLERS: [(&str, &str, &str); 3] = [
-    ("jest", "jest.config.", "add \"<rootDir>/{}\" to modulePathIgnorePatterns"),
-    ("vitest", "vite", "add \"{}/**\" to test.exclude"),
-    ("eslint", "eslint.config.", "add \"{}/**\" to ignores"),
-];
-
-fn read(path: &Path) -> String {
-    std::fs::read_to_string(path).unwrap_or_default()
-}
 
 pub fn git(project: &Project) -> Result<String> {
     let version = project.git().text(&["version"])?;
@@ -34,7 +22,8 @@ pub fn git(project: &Project) -> Result<String> {
         ));
     }
     project.git().commit_of("HEAD")?.ok_or_else(base::no_commit)?;
-    let uses_lfs = read(&project.main.join(".gitattributes")).contains("filter=lfs");
+    let attributes = std::fs::read_to_string(project.main.join(".gitattributes")).unwrap_or_default();
+    let uses_lfs = attributes.contains("filter=lfs");
     if uses_lfs && shell::find_program("git-lfs").is_none() {
         let cause = "the repository uses Git LFS, and worktrees would get only pointer files";
         return Err(problem(cause, "install git-lfs"));
@@ -68,27 +57,4 @@ pub fn installed(program: &str) -> Result<String> {
             "install it, or replace the step in .claude/treeberth.toml",
         )
     })
-}
-
-/// Tools that, run in the main checkout, would find the worktrees' files too.
-pub fn crawlers(project: &Project, config: &Config) -> Vec<String> {
-    let worktrees = tree::resolve(&project.main.join(&config.worktree.dir));
-    let Ok(folder) = worktrees.strip_prefix(&project.main).map(Path::to_string_lossy) else {
-        return Vec::new();
-    };
-    let (manifest, top) =
-        (read(&project.main.join("package.json")), folder.split('/').next().unwrap_or_default());
-    let is_told = |prefix: &str| {
-        let mut configs =
-            store::list(&project.main).into_iter().filter(|file| store::file_name(file).starts_with(prefix));
-        manifest.contains(top) || configs.any(|file| read(&file).contains(top))
-    };
-    let untold = CRAWLERS
-        .iter()
-        .filter(|(package, prefix, _)| manifest.contains(&format!("\"{package}\"")) && !is_told(prefix));
-    let note = |(package, _, fix): &(&str, &str, &str)| {
-        let fix = fix.replace("{}", &folder);
-        format!("{package}, run in the main checkout, also finds the files in {folder}\nfix: {fix}")
-    };
-    untold.map(note).collect()
 }

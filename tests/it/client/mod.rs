@@ -1,5 +1,7 @@
 //! What the agent is told, and the real client in its less usual modes.
 
+mod interactive;
+mod nesting;
 mod no_berth;
 mod registrations;
 
