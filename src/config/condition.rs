@@ -1,21 +1,28 @@
 //! The tests on a folder's files by which profiles decide.
 
 use super::Names;
-use crate::sys::{problem, store};
-use anyhow::Result;
-use regex_lite::{Captures, Regex};
+use super::files::{self, CheckoutFiles};
+use super::scripts::Scripts;
+use crate::sys::problem;
+use anyhow::{Result, bail};
+use regex_lite::Regex;
 use serde::Deserialize;
-use std::collections::HashMap;
+use serde_json::Value;
 use std::path::{Path, PathBuf};
 
+/// It holds if any of the texts that `file`, `script` or `text` gives passes the patterns.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Condition {
-    /// Any of these exists. `{a,b}` stands for either, and a leading `*/` for any subfolder.
-    file: Names,
-    /// And matches this regular expression.
+    file: Option<Names>,
+    /// The value at this key of a JSON, TOML or YAML `file`, in place of its whole text.
+    key: Option<Names>,
+    /// The commands that a script of `package.json` comes to, one on each line.
+    script: Option<Names>,
+    text: Option<String>,
     contains: Option<String>,
-    /// Once the matches of this one are cut out.
+    lacks: Option<String>,
+    /// The matches of this are cut out first.
     ignoring: Option<String>,
     #[serde(default)]
     look: Look,
@@ -34,13 +41,27 @@ enum Look {
     Above,
 }
 
-/// If all `conditions` hold in `dir` of `root`: the last group that one of them captured.
-pub fn all_hold(conditions: &[Condition], root: &Path, dir: &Path) -> Result<Option<String>> {
-    let mut captured = String::new();
-    for condition in conditions {
-        match (condition.find(root, dir)?, condition.not) {
-            (Some(text), false) if !text.is_empty() => captured = text,
-            (Some(_), false) | (None, true) => {}
+#[derive(Default)]
+pub struct Captured {
+    /// The file, key or script that the first condition found.
+    pub name: String,
+    /// The groups that took part in the last match that had any.
+    pub groups: Vec<String>,
+}
+
+pub fn all_hold(conditions: &[Condition], files: &CheckoutFiles, dir: &Path) -> Result<Option<Captured>> {
+    let mut captured = Captured::default();
+    for (index, condition) in conditions.iter().enumerate() {
+        match (condition.find(files, dir)?, condition.not) {
+            (Some(Captured { name, groups }), false) => {
+                if index == 0 {
+                    captured.name = name;
+                }
+                if groups.iter().any(|group| !group.is_empty()) {
+                    captured.groups = groups;
+                }
+            }
+            (None, true) => {}
             _ => return Ok(None),
         }
     }
@@ -48,64 +69,74 @@ pub fn all_hold(conditions: &[Condition], root: &Path, dir: &Path) -> Result<Opt
 }
 
 impl Condition {
-    fn find(&self, root: &Path, dir: &Path) -> Result<Option<String>> {
+    fn find(&self, files: &CheckoutFiles, dir: &Path) -> Result<Option<Captured>> {
+        let candidates = self.candidates(files, dir)?;
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+        let compiled = |pattern: &Option<String>| pattern.as_deref().map(compile).transpose();
+        let contains = compiled(&self.contains)?;
+        let lacks = compiled(&self.lacks)?;
+        let ignoring = compiled(&self.ignoring)?;
+        Ok(candidates.into_iter().find_map(|(name, text)| {
+            let text = ignoring.as_ref().map_or(text.as_str().into(), |it| it.replace_all(&text, ""));
+            if lacks.as_ref().is_some_and(|it| it.is_match(&text)) {
+                return None;
+            }
+            let Some(contains) = &contains else { return Some(Captured { name, groups: Vec::new() }) };
+            let found = contains.captures(&text)?;
+            let groups = found.iter().skip(1).flatten().map(|group| group.as_str().to_owned()).collect();
+            Some(Captured { name, groups })
+        }))
+    }
+
+    /// Names, and their texts.
+    fn candidates(&self, files: &CheckoutFiles, dir: &Path) -> Result<Vec<(String, String)>> {
+        Ok(match (&self.file, &self.script, &self.text) {
+            (Some(names), None, None) => {
+                self.present(names, files, dir).iter().flat_map(|file| self.read(files, file, dir)).collect()
+            }
+            (None, Some(names), None) => {
+                let scripts = Scripts::new(files);
+                let found = patterns(names).into_iter().flat_map(|pattern| scripts.names(dir, &pattern));
+                let expand = |name: String| {
+                    let lines: Vec<_> =
+                        scripts.script_runs(dir, &name).into_iter().map(|it| it.text).collect();
+                    (name, lines.join("\n"))
+                };
+                found.map(expand).collect()
+            }
+            (None, None, Some(text)) => vec![(String::new(), text.clone())],
+            _ => bail!("a condition takes one of `file`, `script` and `text`"),
+        })
+    }
+
+    fn present(&self, names: &Names, files: &CheckoutFiles, dir: &Path) -> Vec<PathBuf> {
         let (skip, take) = match self.look {
             Look::Here => (0, 1),
             Look::Up => (0, usize::MAX),
             Look::Above => (1, usize::MAX),
         };
-        let folders = dir.ancestors().skip(skip).take(take).map(|folder| root.join(folder));
-        let names: Vec<String> = self.file.as_slice().iter().flat_map(|name| unbrace(name)).collect();
-        let files = folders.flat_map(|folder| names.iter().flat_map(move |name| expand(&folder, name)));
-        // Alternatives multiply, and listing a folder is quicker than asking for each name in it.
-        let mut listings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
-        let is_present = |file: &PathBuf| {
-            let folder = file.parent().unwrap_or(root);
-            listings
-                .entry(folder.to_owned())
-                .or_insert_with(|| store::list(folder))
-                .binary_search(file)
-                .is_ok()
+        let patterns = patterns(names);
+        let folders = dir.ancestors().skip(skip).take(take);
+        folders.flat_map(|folder| patterns.iter().flat_map(|pattern| files.find(folder, pattern))).collect()
+    }
+
+    fn read(&self, files: &CheckoutFiles, file: &Path, dir: &Path) -> Vec<(String, String)> {
+        let Some(keys) = &self.key else {
+            let name = file.strip_prefix(dir).unwrap_or(file).display().to_string();
+            let is_searched = self.contains.is_some() || self.lacks.is_some();
+            return vec![(name, if is_searched { files.text(file) } else { String::new() })];
         };
-        let mut present = files.filter(is_present).peekable();
-        match (present.peek(), &self.contains) {
-            (None, _) => Ok(None),
-            (Some(_), None) => Ok(Some(String::new())),
-            (Some(_), Some(pattern)) => self.search(&compile(pattern)?, present.collect()),
-        }
-    }
-
-    fn search(&self, pattern: &Regex, files: Vec<PathBuf>) -> Result<Option<String>> {
-        let ignored = self.ignoring.as_deref().map(compile).transpose()?;
-        for file in files {
-            let bytes = store::read_optional(&file).ok().flatten().unwrap_or_default();
-            let mut text = String::from_utf8_lossy(&bytes).into_owned();
-            if let Some(ignored) = &ignored {
-                text = ignored.replace_all(&text, "").into_owned();
-            }
-            if let Some(found) = pattern.captures(&text) {
-                return Ok(Some(first_group(&found).unwrap_or_default().to_owned()));
-            }
-        }
-        Ok(None)
+        let document = files.document(file);
+        let values = patterns(keys).into_iter().flat_map(|key| files::values_at(&document, &key));
+        let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        values.map(|(name, value)| (name.to_owned(), as_text(value))).collect()
     }
 }
 
-fn first_group<'a>(found: &Captures<'a>) -> Option<&'a str> {
-    found.iter().skip(1).flatten().next().map(|group| group.as_str())
-}
-
-fn unbrace(name: &str) -> Vec<String> {
-    let parts = name.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
-    let Some((head, (options, tail))) = parts else { return vec![name.to_owned()] };
-    options.split(',').flat_map(|option| unbrace(&format!("{head}{option}{tail}"))).collect()
-}
-
-fn expand(folder: &Path, name: &str) -> Vec<PathBuf> {
-    match name.strip_prefix("*/") {
-        Some(rest) => store::list(folder).iter().map(|child| child.join(rest)).collect(),
-        None => vec![folder.join(name)],
-    }
+fn patterns(names: &Names) -> Vec<String> {
+    names.as_slice().iter().flat_map(|name| files::unbrace(name)).collect()
 }
 
 pub fn compile(pattern: &str) -> Result<Regex> {

@@ -1,8 +1,14 @@
 //! Configuration: the user's layers, read from the main checkout, over the detected profiles.
 
+mod choices;
 mod condition;
+mod delegation;
+mod files;
+mod own_steps;
 mod profile;
 mod schema;
+mod scripts;
+mod servers;
 mod stacks;
 
 use crate::project::{Project, VcsKind};
@@ -23,8 +29,15 @@ const TABLES: [&str; 8] = ["worktree", "files", "ports", "database", "redis", "d
 /// What the user wrote, before any profile.
 pub struct Settings {
     layers: Figment,
+    /// The `[[setup]]` list of each file that has one. Unlike other lists, they add up.
+    step_lists: Vec<Vec<Step>>,
     /// The layers over the defaults. Enough for all that comes before there is a checkout.
     pub own: Config,
+}
+
+#[derive(serde::Deserialize)]
+struct OnlySteps {
+    setup: Vec<Step>,
 }
 
 /// TOML text that errors name by its file.
@@ -49,22 +62,29 @@ impl Settings {
             _ => "",
         };
         layers = layers.merge(Toml::string(built_in_vcs));
+        let mut step_lists = Vec::new();
         let user = store::user_config_dir()?.join("config.toml");
         for path in [user, project.main.join(PROJECT_FILE), project.main.join(LOCAL_FILE)] {
             if let Some(text) = store::read_text(&path)? {
-                layers = layers.merge(File(path, text.replace("\r\n", "\n").replace('\r', "\n")));
+                let layer = Figment::from(File(path, text.replace("\r\n", "\n").replace('\r', "\n")));
+                if layer.contains("setup") {
+                    step_lists.push(layer.extract::<OnlySteps>().map_err(|error| invalid(&error))?.setup);
+                }
+                layers = layers.merge(layer);
             }
         }
         layers = layers
             .merge(Env::prefixed("TREEBERTH_").filter_map(|name| key_of(name.as_str()).map(Into::into)));
-        Ok(Self { own: extract(&layers)?, layers })
+        let own = with_steps(extract(&layers)?, Vec::new(), &step_lists)?;
+        Ok(Self { layers, step_lists, own })
     }
 
     /// The settings in effect for the files in `checkout`.
     pub fn resolve(&self, project: &Project, checkout: &Path) -> Result<Detected> {
         let mut detected = stacks::detect(project, checkout, self.own.stack.as_ref())?;
         let profiles = Figment::from(Serialized::defaults(&detected.config));
-        detected.config = extract(&profiles.merge(self.layers.clone()))?;
+        let merged = extract(&profiles.merge(self.layers.clone()))?;
+        detected.config = with_steps(merged, detected.config.setup, &self.step_lists)?;
         Ok(detected)
     }
 
@@ -73,7 +93,8 @@ impl Settings {
         let mut written: Dict = self.layers.extract()?;
         written.remove("cache");
         let profiles = profile::sources()?.into_iter().map(|(name, text)| name + &text);
-        Ok(hash::of(profiles.chain([serde_json::to_string(&written)?, env!("CARGO_PKG_VERSION").to_owned()])))
+        let written = serde_json::to_string(&(written, &self.step_lists))?;
+        Ok(hash::of(profiles.chain([written, env!("CARGO_PKG_VERSION").to_owned()])))
     }
 }
 
@@ -89,24 +110,36 @@ fn key_of(variable: &str) -> Option<String> {
 }
 
 fn extract(layers: &Figment) -> Result<Config> {
-    let config: Config = layers.extract().map_err(|error| {
-        let source = error.metadata.as_ref().map_or("the configuration", |it| &it.name);
-        let key =
-            if error.path.is_empty() { String::new() } else { format!(", key `{}`", error.path.join(".")) };
-        // A syntax error quotes its line, which may hold a secret.
-        let cause = error.kind.to_string();
-        let cause: Vec<&str> =
-            cause.lines().filter(|line| !crate::pattern!(r"^[\d ]*\|").is_match(line)).collect();
-        problem(
-            format!("{source}{key}: {}", cause.join(": ")),
-            "correct it there; `treeberth config --schema` lists every key",
-        )
-    })?;
+    layers.extract().map_err(|error| invalid(&error))
+}
+
+fn invalid(error: &figment::Error) -> anyhow::Error {
+    let source = error.metadata.as_ref().map_or("the configuration", |it| &it.name);
+    let key = if error.path.is_empty() { String::new() } else { format!(", key `{}`", error.path.join(".")) };
+    // A syntax error quotes its line, which may hold a secret.
+    let cause = error.kind.to_string();
+    let cause: Vec<&str> =
+        cause.lines().filter(|line| !crate::pattern!(r"^[\d ]*\|").is_match(line)).collect();
+    problem(
+        format!("{source}{key}: {}", cause.join(": ")),
+        "correct it there; `treeberth config --schema` lists every key",
+    )
+}
+
+fn with_steps(config: Config, mut setup: Vec<Step>, lists: &[Vec<Step>]) -> Result<Config> {
+    lists.iter().for_each(|list| own_steps::add(&mut setup, list));
+    let config = Config { setup, ..config };
     check(&config)?;
     Ok(config)
 }
 
 fn check(config: &Config) -> Result<()> {
+    if let Some(step) = config.setup.iter().find(|step| step.run.trim().is_empty()) {
+        return Err(problem(
+            format!("the step `{}` in the configuration has no `run`", step.name),
+            "give it a command, or set `skip = true` to leave out the detected step of that name",
+        ));
+    }
     let ports = config.ports.iter().map(|(name, port)| port.variable(name));
     let named = config.env.keys().chain(config.shell.set.keys()).chain(&config.shell.unset);
     let named = named.chain(&config.database.url_variable);

@@ -1,22 +1,31 @@
-//! A profile is a configuration with three additions:
+//! A profile is a configuration with these additions:
 //!
 //! - `detect`, the file names that mark a folder as this stack's;
 //! - `when`, conditions without which a table is left out;
 //! - `[choose]`, named alternatives for `{{ name }}`. The first whose conditions hold is used, and
-//!   a table that needs a name with no such alternative is left out.
+//!   a table that needs a name with no such alternative is left out;
+//! - `[dev_script]`, for a script that starts several processes.
 
-use super::condition::Condition;
-use super::{Config, condition};
-use crate::sys::{problem, store};
+use super::choices::Chooser;
+use super::files::CheckoutFiles;
+use super::scripts::{ScriptProcess, Scripts};
+use super::servers::{FoundServer, FoundServers, Watcher};
+use super::{Config, Port};
+use crate::sys::{problem, store, tree};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Servers come before the asset pipelines that sit beside them.
-const BUILT_IN: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 9] = [
     ("python", include_str!("profiles/python.toml")),
     ("ruby", include_str!("profiles/ruby.toml")),
+    ("php", include_str!("profiles/php.toml")),
+    ("elixir", include_str!("profiles/elixir.toml")),
+    ("java", include_str!("profiles/java.toml")),
+    ("go", include_str!("profiles/go.toml")),
     ("rust", include_str!("profiles/rust.toml")),
     ("node", include_str!("profiles/node.toml")),
     ("library", include_str!("profiles/library.toml")),
@@ -33,17 +42,20 @@ pub struct Profile {
     pub aliases: Vec<String>,
     #[serde(default)]
     choose: Map<String, Value>,
+    #[serde(default)]
+    dev_script: Value,
+    #[serde(default)]
+    ports: Value,
     #[serde(flatten)]
     body: Map<String, Value>,
 }
 
+/// The script whose processes `[ports]` is applied to, one by one.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Alternative {
-    #[serde(default)]
-    when: Vec<Value>,
-    /// `\1` stands for the group that the conditions captured.
-    r#use: String,
+struct DevScript {
+    name: String,
+    /// The package manager's command for a script.
+    run: String,
 }
 
 /// Names and texts. A user's profile replaces a built-in one of its name.
@@ -75,79 +87,64 @@ pub fn all() -> Result<Vec<Profile>> {
 }
 
 impl Profile {
-    /// What this profile says for `dir` of the checkout `root`.
-    pub fn apply(&self, root: &Path, dir: &Path) -> Result<Config> {
+    /// What this profile says for `dir`, and the servers there.
+    pub fn apply(&self, files: &CheckoutFiles, dir: &Path) -> Result<(Config, FoundServers)> {
         let applied = || {
-            let mut folder = Folder { root, dir, choices: Vec::new() };
-            for (name, alternatives) in &self.choose {
-                let choice = folder.choose(Vec::deserialize(alternatives)?)?;
-                folder.choices.push((format!("{{{{ {name} }}}}"), choice));
-            }
-            let body = folder.settle(&Value::Object(self.body.clone()))?;
-            anyhow::Ok(body.map(serde_json::from_value).transpose()?.unwrap_or_default())
+            let mut chooser = Chooser::new(files, dir, &self.choose);
+            let Some(body) = chooser.settle_table(&self.body)? else { return Ok(Default::default()) };
+            let servers = match chooser.read(&self.dev_script)? {
+                Some(script) => self.script_servers(files, dir, &script)?,
+                None if self.dev_script.is_null() => {
+                    FoundServers { servers: self.servers(&mut chooser, dir)?, watchers: Vec::new() }
+                }
+                None => FoundServers::default(),
+            };
+            anyhow::Ok((serde_json::from_value(body.into())?, servers))
         };
         applied().map_err(|error| invalid(&self.name, error))
     }
+
+    fn servers(&self, chooser: &mut Chooser, dir: &Path) -> Result<Vec<FoundServer>> {
+        let ports: BTreeMap<String, Port> = chooser.read(&self.ports)?.unwrap_or_default();
+        let servers = ports.into_iter().map(|(name, port)| FoundServer {
+            name,
+            stack: self.name.clone(),
+            hint: None,
+            is_second_hand: false,
+            port: Port { dir: tree::join(dir, &port.dir), ..port },
+        });
+        Ok(servers.collect())
+    }
+
+    fn script_servers(&self, files: &CheckoutFiles, dir: &Path, script: &DevScript) -> Result<FoundServers> {
+        let processes = Scripts::new(files).processes(dir, &script.name, &script.run);
+        let mut found = FoundServers::default();
+        for process in &processes {
+            let mut chooser = Chooser::new(files, &process.dir, &self.choose)
+                .with("command", &process.command)
+                .with("program", &process.program);
+            let servers = self.servers(&mut chooser, &process.dir)?;
+            if servers.is_empty() && processes.len() > 1 {
+                let run = chooser.read(&self.dev_script["watcher"])?;
+                found.watchers.extend(run.map(|run| Watcher { dir: process.dir.clone(), run }));
+            }
+            let hint = if processes.len() > 1 { hint(process) } else { None };
+            let is_second_hand = process.dir != dir;
+            found.servers.extend(servers.into_iter().map(|it| FoundServer {
+                hint: hint.clone(),
+                is_second_hand,
+                ..it
+            }));
+        }
+        Ok(found)
+    }
 }
 
-struct Folder<'a> {
-    root: &'a Path,
-    dir: &'a Path,
-    choices: Vec<(String, Option<String>)>,
-}
-
-impl Folder<'_> {
-    fn choose(&self, alternatives: Vec<Alternative>) -> Result<Option<String>> {
-        for alternative in alternatives {
-            if let Some(text) = self.fill(&alternative.r#use)
-                && let Some(group) = self.all_hold(&alternative.when)?
-            {
-                return Ok(Some(text.replace(r"\1", &group)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Conditions may use choices too. One that needs a choice with no value does not hold.
-    fn all_hold(&self, conditions: &[Value]) -> Result<Option<String>> {
-        let mut settled: Vec<Condition> = Vec::new();
-        for condition in conditions {
-            let Some(condition) = self.settle(condition)? else { return Ok(None) };
-            settled.push(serde_json::from_value(condition)?);
-        }
-        condition::all_hold(&settled, self.root, self.dir)
-    }
-
-    fn fill(&self, text: &str) -> Option<String> {
-        self.choices.iter().try_fold(text.to_owned(), |text, (slot, choice)| {
-            Some(if text.contains(slot) { text.replace(slot, choice.as_ref()?) } else { text })
-        })
-    }
-
-    /// `value` with its choices filled in, or `None` if it is left out.
-    fn settle(&self, value: &Value) -> Result<Option<Value>> {
-        Ok(match value {
-            Value::String(text) => self.fill(text).map(Value::String),
-            Value::Array(items) => {
-                let items = items.iter().filter_map(|item| self.settle(item).transpose());
-                Some(Value::Array(items.collect::<Result<_>>()?))
-            }
-            Value::Object(table) => {
-                let conditions = table.get("when").map(Vec::deserialize).transpose()?.unwrap_or_default();
-                if self.all_hold(&conditions)?.is_none() {
-                    return Ok(None);
-                }
-                let mut settled = Map::new();
-                for (key, value) in table.iter().filter(|(key, _)| *key != "when") {
-                    match self.settle(value)? {
-                        Some(value) => drop(settled.insert(key.clone(), value)),
-                        None if value.is_string() => return Ok(None),
-                        None => {}
-                    }
-                }
-                Some(Value::Object(settled))
-            }
-            other => Some(other.clone()),
-        })
-    }
+/// `api` for the script `dev:api`, or for `node api/index.js`.
+fn hint(process: &ScriptProcess) -> Option<String> {
+    let text = process.script.as_deref().or(process.program.split(' ').rfind(|word| word.contains('.')))?;
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphabetic());
+    words
+        .find(|word| word.len() > 2 && !["dev", "start", "watch", "src", "dist"].contains(word))
+        .map(str::to_lowercase)
 }

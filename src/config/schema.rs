@@ -25,7 +25,7 @@ pub struct Config {
     pub env: BTreeMap<String, Text>,
     pub shell: Shell,
     pub toolchain: Toolchain,
-    /// Commands that make a new worktree ready, in order.
+    /// Commands that make a new worktree ready, in order. They add to the detected ones.
     pub setup: Vec<Step>,
     /// Commands that run before a worktree is removed.
     pub teardown: Vec<Teardown>,
@@ -111,9 +111,29 @@ pub struct Port {
     /// The server's folder.
     #[serde(skip_serializing_if = "is_root")]
     pub dir: PathBuf,
+    /// Of the detected servers, a site gives the main URL before a server does, and a tool last.
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: ServerKind,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+pub enum ServerKind {
+    /// It serves the pages that people open.
+    Site,
+    /// An API, or not known.
+    #[default]
+    Server,
+    /// A bundler or another development tool.
+    Tool,
 }
 
 impl Port {
+    /// Whether its server finds the port by itself, and is not given it as an argument.
+    pub fn reads_its_port(&self) -> bool {
+        self.run.as_ref().is_none_or(|run| !run.contains("$PORT"))
+    }
+
     pub fn variable(&self, name: &str) -> String {
         self.env.clone().unwrap_or_else(|| match name {
             "web" => "PORT".to_owned(),
@@ -207,8 +227,12 @@ pub struct Toolchain {
 pub struct Step {
     #[serde(default)]
     pub name: String,
-    /// A shell command.
+    /// A shell command. Only a step with `skip` may lack one.
+    #[serde(default)]
     pub run: String,
+    /// Leaves out the detected step of this name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skip: bool,
     /// The folder to run in. Inputs and outputs are relative to it.
     #[serde(default, skip_serializing_if = "is_root")]
     pub dir: PathBuf,
@@ -244,7 +268,7 @@ pub struct Step {
     #[serde(default = "step_timeout")]
     pub timeout: u64,
     /// What it is kept from.
-    #[serde(default, skip_serializing_if = "Fence::is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub fence: Fence,
     /// What else it may reach: databases, as globs, and whole servers, as host:port.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -263,16 +287,15 @@ pub enum Fence {
     Strict,
 }
 
-impl Fence {
-    fn is_default(&self) -> bool {
-        *self == Self::default()
-    }
-}
-
 impl Step {
     /// What messages call it. A command may hold a secret.
     pub fn label(&self) -> String {
         if self.name.is_empty() { redact::secrets(self.run.trim(), &[]) } else { self.name.clone() }
+    }
+
+    /// Its name without the folder: `migrate` for `migrate (packages/db)`.
+    pub fn role(&self) -> &str {
+        self.name.split_once(" (").map_or(&self.name, |(role, _)| role)
     }
 
     pub fn is_cacheable(&self) -> bool {
@@ -317,7 +340,7 @@ pub struct Teardown {
     /// A shell command.
     pub run: String,
     /// What it is kept from.
-    #[serde(default, skip_serializing_if = "Fence::is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub fence: Fence,
     /// What else it may reach: databases, as globs, and whole servers, as host:port.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -373,6 +396,10 @@ pub struct Shared {
     /// It does not apply where the worktree gives this variable a database of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unless_set: Option<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn yes() -> bool {

@@ -1,7 +1,10 @@
 //! Finds the stacks in a checkout's folders, and combines their profiles into one configuration.
 
+use super::files::CheckoutFiles;
 use super::profile::Profile;
-use super::{Config, Names, Port, profile};
+use super::scripts::Scripts;
+use super::servers::FoundServers;
+use super::{Config, Names, delegation, profile};
 use crate::project::Project;
 use crate::sys::{ignores, problem, store, tree};
 use anyhow::Result;
@@ -49,23 +52,23 @@ pub fn detect(project: &Project, root: &Path, named: Option<&Names>) -> Result<D
     found.sort_by_key(|(dir, _)| dir.iter().count());
 
     let mut detected = Detected { stacks: Vec::new(), config: Config::default() };
-    let mut servers = Vec::new();
+    let mut servers = FoundServers::default();
+    let files = CheckoutFiles::new(root);
     for (dir, profile) in found {
-        let mut part = profile.apply(root, dir)?;
+        let (mut part, its_servers) = profile.apply(&files, dir)?;
         spare_shared_database(&mut part);
-        servers.extend(std::mem::take(&mut part.ports).into_iter().map(|(name, port)| {
-            (name, profile.name.as_str(), Port { dir: tree::join(dir, &port.dir), ..port })
-        }));
+        servers.extend(its_servers);
         detected.stacks.push(located(&profile.name, dir));
         add(&mut detected.config, part, dir);
     }
+    delegation::drop_repeats(&mut detected.config.setup, &Scripts::new(&files));
     // Every install comes before the first migration, which may need any of them.
     detected.config.setup.sort_by_key(|step| (step.seed, step.database));
     if named.iter().any(|profile| profile.name == LIBRARY) {
         detected.config.setup.retain(|step| !step.database && !step.seed);
         detected.config.shared.clear();
     } else {
-        name_ports(&mut detected.config, servers);
+        detected.config.ports = servers.into_ports();
     }
     Ok(detected)
 }
@@ -89,11 +92,11 @@ fn located(name: &str, dir: &Path) -> String {
 fn spare_shared_database(part: &mut Config) {
     for shared in part.shared.iter().filter(|shared| shared.database) {
         let Some(key) = &shared.unless_set else {
-            part.setup.retain(|step| !step.database);
+            part.setup.retain(|step| !step.fills_database());
             continue;
         };
         // Detection is remembered for each commit, so only the step can see whether the variable is set.
-        for step in part.setup.iter_mut().filter(|step| step.database) {
+        for step in part.setup.iter_mut().filter(|step| step.fills_database()) {
             let cause =
                 "add it to an env file, since without it the app uses a database that worktrees share";
             step.run = format!(": \"${{{key}:?{cause}}}\" && {}", step.run);
@@ -143,23 +146,4 @@ fn add(config: &mut Config, part: Config, dir: &Path) {
     config.database.enabled &= part.database.enabled;
     config.database.per_environment |= part.database.per_environment;
     config.redis.enabled &= part.redis.enabled;
-}
-
-/// The first server keeps its port's name. Others are named after their folder or their stack.
-fn name_ports(config: &mut Config, mut servers: Vec<(String, &str, Port)>) {
-    let is_front = |dir: &Path| ["", "web", "frontend", "client", "app"].contains(&store::file_name(dir));
-    servers.sort_by_key(|(.., port)| !is_front(&port.dir));
-    let several = servers.len() > 1;
-    for (name, stack, mut port) in servers {
-        let folder = store::file_name(&port.dir).trim_start_matches(|it: char| !it.is_ascii_alphabetic());
-        let path = format!("{stack}-{}", port.dir.display());
-        let names = [&name, folder, stack, &path];
-        let free = names.into_iter().find(|it| !it.is_empty() && !config.ports.contains_key(*it));
-        let free = free.unwrap_or(&path).to_owned();
-        // An exported PORT would beat the one in each other server's own env file.
-        if several && free == "web" && !folder.is_empty() {
-            port.env.get_or_insert_with(|| "WEB_PORT".to_owned());
-        }
-        config.ports.insert(free, port);
-    }
 }

@@ -172,8 +172,8 @@ fn axum_with_sqlx_runs_in_two_worktrees_and_gets_no_copy_of_target() {
     // Dependencies are compiled once, for all runs.
     let build = Path::new(env!("CARGO_TARGET_TMPDIR")).join("axum");
     write(
-        world.root.join(".cargo/config.toml"),
-        format!("build.build-dir = {build:?}\nprofile.dev.debug = false\n"),
+        world.home.join(".config/treeberth/config.toml"),
+        format!("shell.set = {{ CARGO_BUILD_BUILD_DIR = {build:?}, CARGO_PROFILE_DEV_DEBUG = 'false' }}"),
     );
     example.show(&world, |a, b| assert!(a.join("target").is_dir() && b.join("target").is_dir()));
 }

@@ -1,6 +1,6 @@
 //! Named ports, and the values that follow them.
 
-use crate::support::World;
+use crate::support::{World, read};
 
 #[test]
 fn values_follow_the_ports_that_moved_and_no_others() {
@@ -44,6 +44,93 @@ fn values_follow_the_ports_that_moved_and_no_others() {
     }
     let sibling = world.ports_of(&world.create("b"));
     assert_eq!(ports.values().chain(sibling.values()).collect::<std::collections::BTreeSet<_>>().len(), 6);
+}
+
+#[test]
+fn the_apps_own_port_moves_under_any_name_and_other_services_stay() {
+    let others = "MAIL_CLIENT_PORT=1080\nREDIS_ADDRESS=0.0.0.0:6379\nSEARCH_PORT=9200\nSEARCH_URL=http://localhost:9200\n";
+    for (lines, code) in [
+        ("APP_PORT=<web>\n", ""),
+        ("BACKEND_PORT=<web>\n", ""),
+        ("HTTP_SERVER_ADDRESS=0.0.0.0:<web>\nGRPC_SERVER_ADDRESS=:<grpc>\n", ""),
+        ("SHOP_PORT=<web>\nPUBLIC_URL=http://localhost:<web>/\n", ""),
+        ("DOOR=<web>\nBACK=http://localhost:<web>/\n", "app.listen(Number(process.env.DOOR))"),
+        ("", ""),
+    ] {
+        let world = World::new();
+        world.write_all(&[("package.json", r#"{"scripts": {"dev": "node boot.js"}}"#), ("boot.js", code)]);
+        world.write(".env", &(lines.replace("<web>", "4100").replace("<grpc>", "4101") + others));
+        world.push();
+        let worktree = world.create("a");
+        let fill =
+            |text: String, (name, port): (String, u16)| text.replace(&format!("<{name}>"), &port.to_string());
+        let expected = world.ports_of(&worktree).into_iter().fold(lines.to_owned(), fill) + others;
+        let written = read(worktree.join(".env"));
+        assert!(written.starts_with(&expected), "{written}");
+    }
+}
+
+#[test]
+fn each_server_of_a_dev_script_has_a_port_and_the_site_has_the_main_one() {
+    let next = r#"{"scripts": {"dev": "npm run env -- next dev -p 3001", "env": "dotenv --"}}"#;
+    let packages = [
+        ("apps/api/package.json", r#"{"scripts": {"dev": "tsx watch src/boot.ts"}}"#),
+        ("apps/api/src/boot.ts", "const port = process.env.PORT ?? 4000"),
+        ("apps/docs/package.json", r#"{"scripts": {"dev": "astro dev"}}"#),
+        ("apps/handset/package.json", r#"{"scripts": {"dev": "expo start"}}"#),
+        ("apps/shop/package.json", next),
+        ("apps/ui/package.json", r#"{"scripts": {"dev": "tsup --watch"}}"#),
+    ];
+    let cases: &[(&str, &[(&str, &str)], &str)] = &[
+        (
+            r#""dev": "concurrently -k -n a,b \"nodemon api/run.js --port 4000\" vite""#,
+            &[],
+            "api 4000, web 5173",
+        ),
+        (
+            r#""dev": "run-p dev:*", "dev:api": "PORT=4000 node .", "dev:ui": "vite", "dev:css": "sass -w a""#,
+            &[],
+            "api 4000, web 5173",
+        ),
+        (
+            r#""dev": "conc 'npm:dev:*'", "dev:rest": "node a.js", "dev:jobs": "node worker.js""#,
+            &[],
+            "web 3000",
+        ),
+        (r#""dev": "tsc -w & node server.js & next dev -p 3005; wait""#, &[], "server 3000, web 3005"),
+        (r#""dev": "turbo watch dev""#, &packages, "api 4000, docs 4321, handset 8081, web 3001"),
+        (r#""dev": "vite""#, &[("composer.json", "{}"), ("artisan", "")], "node 5173, web 8000"),
+    ];
+    for &(scripts, files, expected) in cases {
+        let world = World::new();
+        let workspaces = if scripts.contains("turbo") { r#""workspaces": ["apps/*"],"# } else { "" };
+        world.write("package.json", &format!(r#"{{{workspaces} "scripts": {{{scripts}}}}}"#));
+        world.write_all(files);
+        let settings = world.settings_in_effect();
+        let ports = settings["ports"].as_table().unwrap().iter();
+        let shown = ports.map(|(name, it)| format!("{name} {}", it["main"].to_string().replace('"', "")));
+        assert_eq!(shown.collect::<Vec<_>>().join(", "), expected, "{scripts}");
+    }
+}
+
+#[test]
+fn dev_starts_the_servers_and_watchers_of_one_script_each_on_its_own_port() {
+    let world = World::new();
+    let script = "node one.js --port 4100 & PORT=4101 node two.js & echo built > watched.private & wait";
+    let server =
+        |port: &str| format!("require('http').createServer((_, out) => out.end(__filename)).listen({port})");
+    world.write_all(&[
+        ("package.json", &serde_json::json!({"scripts": {"dev": script}}).to_string()),
+        ("one.js", &server("process.argv[3]")),
+        ("two.js", &server("process.env.PORT")),
+    ]);
+    world.push();
+    let worktree = world.create("a");
+    let (ports, mut dev) = (world.ports_of(&worktree), world.dev(&worktree));
+    for (name, file) in [("web", "one.js"), ("two", "two.js")] {
+        assert_eq!(dev.get(&world, ports[name]), worktree.join(file).to_str().unwrap());
+    }
+    assert_eq!(read(worktree.join("watched.private")), "built\n");
 }
 
 #[test]

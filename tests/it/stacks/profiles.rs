@@ -2,22 +2,44 @@
 
 use crate::support::{World, read, write};
 
+/// A command without the line that puts the project's programs on `PATH`.
+fn plain(run: &toml::Value) -> String {
+    let path = r#"export PATH="$PWD/node_modules/.bin:$TREEBERTH_PATH/node_modules/.bin:$PATH"; "#;
+    run.as_str().unwrap().replace(path, "").trim().to_owned()
+}
+
 fn commands(world: &World) -> Vec<String> {
     let settings = world.settings_in_effect();
     let ports = settings["ports"].as_table().unwrap().values();
     let tables = settings["setup"].as_array().unwrap().iter().chain(ports);
-    tables.map(|table| table["run"].as_str().unwrap().to_owned()).collect()
+    tables.filter_map(|table| Some(plain(table.get("run")?))).collect()
 }
 
 #[test]
 fn each_project_gets_its_own_tools_commands() {
     let scripts = |scripts: &str| format!(r#"{{"scripts": {{{scripts}}}}}"#);
     let (prisma, drizzle) = ("prisma/schema.prisma", "drizzle.config.ts");
-    let cases: [(&str, &[&str], &[&str]); 11] = [
+    let cases: &[(&str, &[&str], &[&str])] = &[
         (r#""db:migrate": "x""#, &[prisma], &["npm run db:migrate"]),
         (r#""migrate": "x", "migrate:deploy": "y""#, &[], &["npm run migrate:deploy"]),
         (r#""migrate": "node-pg-migrate""#, &[], &["npm run migrate up"]),
-        (r#""migrate": "prisma migrate dev""#, &[], &["npm exec --no -- prisma migrate deploy"]),
+        (r#""migrate": "prisma migrate dev""#, &[], &["prisma migrate deploy"]),
+        (
+            r#""db:migrate": "dotenv -- prisma migrate dev --name x --schema db/a.prisma && node after.js""#,
+            &[],
+            &["dotenv -- prisma migrate deploy --schema db/a.prisma && node after.js"],
+        ),
+        (
+            r#""db:migrate": "npm run p", "p": "prisma migrate dev", "db:deploy": "x""#,
+            &[],
+            &["npm run db:deploy"],
+        ),
+        (
+            r#""seed:create": "x", "seed:run:sql": "y", "migration:run": "z""#,
+            &[],
+            &["npm run migration:run", "npm run seed:run:sql"],
+        ),
+        (r#""dev": "npm run dev""#, &[], &[]),
         ("", &[prisma], &["npm exec --no -- prisma db push"]),
         (
             "",
@@ -37,12 +59,163 @@ fn each_project_gets_its_own_tools_commands() {
         ),
         (r#""dev": "tsc --watch""#, &["examples/app/package.json"], &[]),
     ];
-    for (own, files, expected) in cases {
+    for &(own, files, expected) in cases {
         let world = World::new();
         world.write("package.json", &scripts(own));
         files.iter().for_each(|file| world.write(file, ""));
         assert_eq!(commands(&world), expected, "{own} {files:?}");
     }
+}
+
+#[test]
+fn each_stacks_steps_and_server_are_read_from_its_files() {
+    let cases: &[(&[(&str, &str)], &[&str])] = &[
+        (
+            &[
+                ("package.json", r#"{"config": {"dev": "vite", "migrate": "x"}}"#),
+                ("drizzle.config.ts", "export default { out: './lib/store/changes' }"),
+                ("lib/store/changes/0.sql", ""),
+            ],
+            &["npm exec --no -- drizzle-kit migrate"],
+        ),
+        (
+            &[
+                ("package.json", "\u{feff}{\"prisma\": {\"seed\": \"node seed.js\"}}\r\n"),
+                ("pnpm-lock.yaml", ""),
+                ("prisma/schema.prisma", ""),
+            ],
+            &["pnpm install", "pnpm exec prisma generate", "prisma db push", "prisma db seed"],
+        ),
+        (
+            &[
+                ("package.json", r#"{"dependencies": {"@prisma/orm-postgres": "8"}}"#),
+                ("prisma.config.ts", "export default definePrismaConfig({})"),
+                ("migrations/app/1/migration.ts", ""),
+            ],
+            &["npm install", "prisma db migrate"],
+        ),
+        (
+            &[
+                (
+                    "package.json",
+                    r#"{"devDependencies": {"@prisma/prisma7": "7", "@prisma/orm-postgres": "8"}}"#,
+                ),
+                ("prisma7.config.ts", "export default { schema: 'db/main.prisma' }"),
+                ("db/main.prisma", ""),
+                ("db/migrations/1/migration.sql", ""),
+            ],
+            &["npm install", "prisma7 generate", "prisma7 migrate deploy"],
+        ),
+        (
+            &[
+                ("requirements.txt", "fastapi[standard]"),
+                ("app/main.py", "api = FastAPI()"),
+                ("app/initial_data.py", "if __name__ == '__main__': main()"),
+            ],
+            &["pip install", "python app/initial_data.py", "fastapi dev app/main.py --app api --port"],
+        ),
+        (
+            &[("requirements.txt", "Flask"), ("app.py", ""), ("migrations/alembic.ini", "")],
+            &["pip install", "flask db upgrade", "flask run"],
+        ),
+        (
+            &[("manage.py", ""), ("shop/management/commands/seed_db.py", "")],
+            &["manage.py migrate", "manage.py seed_db", "runserver"],
+        ),
+        (
+            &[("Gemfile", ""), ("bin/rails", ""), ("db/seeds.rb", "# Movie.create!\n"), ("bin/dev", "")],
+            &["bin/rails server"],
+        ),
+        (
+            &[
+                ("Gemfile", ""),
+                ("bin/rails", ""),
+                ("db/seeds.rb", "User.create!"),
+                ("bin/dev", ""),
+                ("Procfile.dev", "web: bin/rails server\ncss: bin/rails tailwindcss:watch"),
+            ],
+            &["bin/rails db:seed", "bin/dev"],
+        ),
+        (
+            &[
+                ("go.mod", "module shop"),
+                ("cmd/tool/main.go", "package main"),
+                ("cmd/api/main.go", "package main\nhttp.ListenAndServe()"),
+                ("db/migration/1_a.up.sql", ""),
+            ],
+            &["migrate -path db/migration -database", "go run ./cmd/api"],
+        ),
+        (&[("go.mod", "module tool"), ("main.go", "package main")], &[]),
+        (
+            &[
+                ("mix.exs", "{:phoenix, \"~> 1.8\"}"),
+                ("mix.lock", ""),
+                ("config/dev.exs", ""),
+                ("priv/repo/migrations/1.exs", ""),
+                ("priv/repo/seeds.exs", "Repo.insert!(admin)"),
+            ],
+            &["mix deps.get", "mix ecto.migrate", "mix run priv/repo/seeds.exs", "mix phx.server"],
+        ),
+        (
+            &[
+                ("pom.xml", "spring-boot-maven-plugin"),
+                ("build.gradle", "id 'org.springframework.boot'"),
+                ("mvnw", ""),
+                ("src/main/resources/application.yml", ""),
+            ],
+            &["./mvnw spring-boot:run"],
+        ),
+    ];
+    for &(files, expected) in cases {
+        let world = World::new();
+        world.write_all(files);
+        let found = commands(&world);
+        let fit = found.iter().zip(expected).all(|(command, part)| command.contains(part));
+        assert!(fit && found.len() == expected.len(), "{found:#?} for {files:?}");
+    }
+}
+
+#[test]
+fn a_script_that_delegates_to_a_packages_runs_once() {
+    let cases = [
+        ("npm run db:migrate -w store", vec!["npm run db:migrate", "npm run migrate"]),
+        ("dotenv -- pnpm --filter @shop/store db:migrate", vec!["npm run db:migrate", "npm run migrate"]),
+        ("yarn workspace @shop/store run db:migrate", vec!["npm run db:migrate", "npm run migrate"]),
+        ("cd packages/store && npm run db:migrate", vec!["npm run db:migrate", "npm run migrate"]),
+        ("npm --prefix packages/store run db:migrate", vec!["npm run db:migrate", "npm run migrate"]),
+        ("pnpm -F store exec knex migrate:up", vec!["npm run db:migrate", "npm run migrate"]),
+        ("turbo run db:migrate migrate", vec!["npm run db:migrate"]),
+        (
+            "npm run build -w store && node up.js",
+            vec!["npm run db:migrate", "npm run migrate", "npm run db:migrate"],
+        ),
+    ];
+    for (script, expected) in cases {
+        let world = World::new();
+        let root = serde_json::json!({"workspaces": ["packages/*"], "scripts": {"db:migrate": script}});
+        world.write_all(&[
+            ("package.json", &root.to_string()),
+            ("packages/audit/package.json", r#"{"scripts": {"migrate": "node up.js"}}"#),
+            (
+                "packages/store/package.json",
+                r#"{"name": "@shop/store", "scripts": {"db:migrate": "sh up.sh", "build": "tsc"}}"#,
+            ),
+        ]);
+        assert_eq!(commands(&world)[1..], expected, "{script}");
+    }
+}
+
+#[test]
+fn the_steps_of_each_configuration_file_add_to_the_detected_ones() {
+    let world = World::new();
+    world.write("package.json", r#"{"dependencies": {}, "scripts": {"migrate": "x", "seed": "y"}}"#);
+    world
+        .configure("setup = [{ run = 'make', outputs = ['node_modules'] }, { name = 'ours', run = 'ours' }]");
+    let local = ".claude/treeberth.local.toml";
+    world.write(local, "setup = [{ name = 'seed', skip = true }, { run = 'mine' }]");
+    assert_eq!(commands(&world), ["make", "npm run migrate", "ours", "mine"]);
+    world.write(local, "[[setup]]\nname = 'seed'");
+    world.treeberth(&["config"]).run().refused(&["`seed`", "no `run`", "skip = true"]);
 }
 
 #[test]
@@ -62,16 +235,20 @@ fn a_library_gets_its_files_and_its_install_and_needs_no_server() {
 #[test]
 fn inherited_variables_do_not_lead_tools_to_the_main_checkouts_folders() {
     let mut world = World::new();
-    world.write_all(&[("Cargo.toml", ""), ("pyproject.toml", "")]);
-    world.push();
+    world.write("pyproject.toml", "");
     for (name, folder) in
         [("CARGO_TARGET_DIR", "target"), ("VIRTUAL_ENV", ".venv"), ("UV_PROJECT_ENVIRONMENT", ".venv")]
     {
         world.variables.insert(name.to_owned(), world.main.join(folder).into());
     }
-    let seen =
-        world.in_berth(&world.create("a"), "echo $CARGO_TARGET_DIR$VIRTUAL_ENV$UV_PROJECT_ENVIRONMENT");
-    assert_eq!(seen, "");
+    world.write("src/lib.rs", "");
+    world.write("Cargo.toml", "package = { name = 'shop', edition = '2021' }");
+    world.push();
+    write(world.root.join(".cargo/config.toml"), "build = { target-dir = 'all', build-dir = 'all' }");
+    let worktree = world.create("a");
+    assert_eq!(world.in_berth(&worktree, "echo $CARGO_TARGET_DIR$VIRTUAL_ENV$UV_PROJECT_ENVIRONMENT"), "");
+    world.in_berth(&worktree, "cargo check --offline");
+    assert!(worktree.join("target/debug").is_dir() && !world.root.join("all").exists());
 }
 
 #[test]
