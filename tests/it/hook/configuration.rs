@@ -35,7 +35,7 @@ fn each_layer_beats_the_one_below() {
 }
 
 #[test]
-fn a_later_list_replaces_the_profiles() {
+fn printed_settings_can_be_used_and_a_step_adds_to_the_profiles() {
     let world = World::new();
     world.write("package.json", r#"{ "scripts": { "db:migrate": "node migrate.js" } }"#);
     world.write("package-lock.json", "{}");
@@ -55,7 +55,7 @@ fn a_later_list_replaces_the_profiles() {
     world.configure(&printed);
     assert_eq!(world.treeberth(&["config"]).ok(), printed);
     world.configure("[[setup]]\nrun = 'make'");
-    assert_eq!(commands(), ["make"]);
+    assert_eq!(commands()[1..], ["npm run db:migrate", "make"]);
 }
 
 #[test]
