@@ -10,6 +10,9 @@ use std::process::{Child, Stdio};
 /// What `treeberth` prints as it starts a step that was not cached.
 const RUNNING: &str = "running the step";
 
+/// Paths, and their texts.
+pub type FileList<'a> = &'a [(&'a str, &'a str)];
+
 /// A running `treeberth dev`.
 pub struct Dev {
     child: Child,

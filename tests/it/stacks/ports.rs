@@ -1,5 +1,6 @@
 //! Named ports, and the values that follow them.
 
+use super::kit::FileList;
 use crate::support::{World, read};
 
 #[test]
@@ -81,7 +82,7 @@ fn each_server_of_a_dev_script_has_a_port_and_the_site_has_the_main_one() {
         ("apps/shop/package.json", next),
         ("apps/ui/package.json", r#"{"scripts": {"dev": "tsup --watch"}}"#),
     ];
-    let cases: &[(&str, &[(&str, &str)], &str)] = &[
+    let cases: &[(&str, FileList, &str)] = &[
         (
             r#""dev": "concurrently -k -n a,b \"nodemon api/run.js --port 4000\" vite""#,
             &[],

@@ -1,5 +1,6 @@
 //! What profiles make of a project's files, and users' own.
 
+use super::kit::FileList;
 use crate::support::{World, read, write};
 
 /// A command without the line that puts the project's programs on `PATH`.
@@ -69,7 +70,7 @@ fn each_project_gets_its_own_tools_commands() {
 
 #[test]
 fn each_stacks_steps_and_server_are_read_from_its_files() {
-    let cases: &[(&[(&str, &str)], &[&str])] = &[
+    let cases: &[(FileList, &[&str])] = &[
         (
             &[
                 ("package.json", r#"{"config": {"dev": "vite", "migrate": "x"}}"#),
