@@ -9,7 +9,6 @@ use crate::git;
 use crate::sys::{store, tree};
 use anyhow::Result;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// The file that names the berth's record. The pre-push guard looks for it too.
@@ -167,8 +166,7 @@ impl GitDir {
 
     /// Changes whenever git writes the index.
     pub fn index_stamp(&self) -> Option<String> {
-        let index = self.0.join("index").metadata().ok()?;
-        Some(format!("{} {} {}.{}", index.ino(), index.len(), index.mtime(), index.mtime_nsec()))
+        store::file_stamp(&self.0.join("index"))
     }
 
     /// Whether the user ran `git worktree lock`.

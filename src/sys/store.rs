@@ -163,6 +163,12 @@ pub fn list_folders(dir: &Path) -> Vec<PathBuf> {
     list(dir).into_iter().filter(|path| path.is_dir() && !file_name(path).starts_with('.')).collect()
 }
 
+/// Changes whenever the file is written or replaced.
+pub fn file_stamp(file: &Path) -> Option<String> {
+    let metadata = file.metadata().ok()?;
+    Some(format!("{} {} {}.{}", metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
+}
+
 /// Tells a folder from another that later takes its place.
 pub fn folder_stamp(folder: &Path) -> Option<String> {
     let metadata = folder.symlink_metadata().ok().filter(|it| it.is_dir())?;
