@@ -29,6 +29,8 @@ pub struct Compose {
     /// The variables that published ports come from.
     pub port_keys: BTreeSet<String>,
     pub notes: Vec<String>,
+    /// Whether a file gives the project a name, in place of its folder's.
+    names_project: bool,
     /// The files that a plain `docker compose` reads, from the checkout's root.
     defaults: Vec<PathBuf>,
     /// What those give a fixed name, which no project name separates: section and key.
@@ -65,6 +67,7 @@ impl Compose {
 
     fn survey(&mut self, file: &Path, document: &Value) {
         let section = |name: &str| document[name].as_object().into_iter().flatten();
+        self.names_project |= document.get("name").is_some();
         let mut fixed_ports = Vec::new();
         for (service, port) in section("services")
             .flat_map(|(name, it)| it["ports"].as_array().into_iter().flatten().map(move |port| (name, port)))
@@ -93,8 +96,8 @@ impl Compose {
         for (name, field) in [("services", "container_name"), ("volumes", "name"), ("networks", "name")] {
             for (key, entry) in section(name) {
                 let is_external = entry.get("external").is_some_and(|it| it != false);
-                if is_external && name == "volumes"
-                    || !is_external && !is_default && entry.get(field).is_some()
+                if (is_external && name == "volumes")
+                    || (!is_external && !is_default && entry.get(field).is_some())
                 {
                     self.notes
                         .push(format!("{} fixes the name of `{key}`, so worktrees share it", file.display()));
@@ -106,6 +109,11 @@ impl Compose {
                 }
             }
         }
+    }
+
+    /// Whether, without our variables, a worktree would use the main checkout's containers or volumes.
+    pub fn has_fixed_names(&self) -> bool {
+        self.names_project || !self.named.is_empty()
     }
 
     /// Writes a file that renames what has a fixed name. Gives its path, and the `COMPOSE_FILE` that adds it.

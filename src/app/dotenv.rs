@@ -18,6 +18,7 @@ pub struct Spelling {
 pub struct Line {
     pub key: String,
     pub spelling: Spelling,
+    key_start: usize,
     /// The value with its quotes.
     span: Range<usize>,
 }
@@ -103,23 +104,45 @@ impl EnvFile {
         let mut entries = Vec::new();
         let mut at = if self.0.starts_with(BOM) { BOM.len() } else { 0 };
         while at < self.0.len() {
-            if let Some(entry) = self.entry_at(at) {
+            let (mut start, is_shell) = self.after_export(at);
+            while let Some(entry) = self.entry_at(start, is_shell) {
                 at = entry.span.end;
                 entries.push(entry);
+                start = self.skip(at, |byte| b" \t;".contains(&byte));
+                if !is_shell || start == at {
+                    break;
+                }
+                start = self.after_export(start).0;
             }
             at = self.line_end(at) + 1;
         }
         entries
     }
 
-    fn entry_at(&self, line: usize) -> Option<Line> {
-        let mut start = self.skip_blanks(line);
+    /// Where a line's first key would be, and whether `export` makes it a shell's line. Such a line
+    /// may hold several assignments.
+    fn after_export(&self, line: usize) -> (usize, bool) {
+        let start = self.skip_blanks(line);
         if self.0[start..].starts_with(b"export") {
             let next = self.skip_blanks(start + 6);
             if next > start + 6 && self.0.get(next) != Some(&b'=') {
-                start = next;
+                return (next, true);
             }
         }
+        (start, false)
+    }
+
+    /// Whether a shell's value ends at `at`: before a `;`, or before another assignment.
+    fn ends_shell_word(&self, at: usize) -> bool {
+        let next = self.skip_blanks(at);
+        let key_end =
+            self.skip(next, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+        let after_semicolon = self.0.get(next + 1).is_none_or(u8::is_ascii_whitespace);
+        (self.0.get(next) == Some(&b';') && after_semicolon)
+            || (next > at && key_end > next && self.0.get(key_end) == Some(&b'='))
+    }
+
+    fn entry_at(&self, start: usize, is_shell: bool) -> Option<Line> {
         let end = self.skip(start, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
         let sign = self.skip_blanks(end);
         if end == start || !(self.0[sign..].starts_with(b"=") || self.0[end..].starts_with(b": ")) {
@@ -134,15 +157,18 @@ impl EnvFile {
             ),
             None => {
                 let end = self.unquoted_end(value);
+                let word_end = self.skip(value, |byte| !byte.is_ascii_whitespace() && byte != b';');
+                let end =
+                    if is_shell && word_end < end && self.ends_shell_word(word_end) { word_end } else { end };
                 // An empty value sits right after the sign, clear of any comment.
                 let span = if end == value { sign + 1..sign + 1 } else { value..end };
                 (span.clone(), Spelling { quote: None, raw: text(span) })
             }
         };
-        Some(Line { key: text(start..end), spelling, span })
+        Some(Line { key: text(start..end), spelling, key_start: start, span })
     }
 
-    /// Where a quote that opens at `open` closes, if only a comment follows it on that line.
+    /// Where a quote that opens at `open` closes, if only a comment or a shell's next word follows it.
     fn closing_quote(&self, open: usize) -> Option<usize> {
         let quote = *self.0.get(open).filter(|byte| b"\"'`".contains(byte))?;
         let mut close = open + 1;
@@ -150,7 +176,8 @@ impl EnvFile {
             close += if self.0[close] == b'\\' && quote == b'"' { 2 } else { 1 };
         }
         let next = self.0.get(self.skip_blanks(close + 1));
-        next.is_none_or(|byte| *byte == b'#' || is_line_end(*byte)).then_some(close)
+        let is_last = next.is_none_or(|byte| *byte == b'#' || is_line_end(*byte));
+        (is_last || self.ends_shell_word(close + 1)).then_some(close)
     }
 
     /// A `#` starts a comment, unless it is inside a word before an `@`, as in a URL's password.
@@ -184,12 +211,49 @@ impl EnvFile {
         }
     }
 
+    /// The text from the key to the end of the value.
+    pub fn assignment(&self, line: &Line) -> String {
+        String::from_utf8_lossy(&self.0[line.key_start..line.span.end]).into_owned()
+    }
+
+    pub fn assignment_with(&self, line: &Line, value: &Spelling) -> String {
+        let before_comment = line.span.is_empty() && self.0.get(line.span.end) == Some(&b'#');
+        let gap = if before_comment { " " } else { "" };
+        format!("{}{value}{gap}", String::from_utf8_lossy(&self.0[line.key_start..line.span.start]))
+    }
+
+    pub fn replace_assignments(&mut self, replacement: impl Fn(&str) -> Option<String>) {
+        for line in self.entries().iter().rev() {
+            if let Some(text) = replacement(&self.assignment(line)) {
+                self.0.splice(line.key_start..line.span.end, text.into_bytes());
+            }
+        }
+    }
+
+    /// Removes the lines that set one of `keys` and nothing else.
+    pub fn remove(&mut self, keys: &[String]) {
+        for line in self.entries().iter().rev().filter(|line| keys.contains(&line.key)) {
+            let start = memchr::memrchr2(b'\n', b'\r', &self.0[..line.key_start]).map_or(0, |at| at + 1);
+            let end = self.line_end(line.span.end);
+            if Self(self.0[start..end].to_vec()).entries().len() == 1 {
+                let newline = if self.0[end..].starts_with(b"\r\n") { 2 } else { 1 };
+                self.0.drain(start..(end + newline).min(self.0.len()));
+            }
+        }
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.0[self.line_end(0)..].starts_with(b"\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// Adds it after the last whole line, so that deleting it gives back the same bytes.
+    pub fn add_removable_line(&mut self, line: &str) {
+        let at = memchr::memrchr(b'\n', &self.0).map_or(0, |at| at + 1);
+        self.0.splice(at..at, format!("{line}{}", self.newline()).into_bytes());
+    }
+
     pub fn add_line(&mut self, line: &str) {
-        let newline = if self.0.get(self.line_end(0)..).is_some_and(|rest| rest.starts_with(b"\r\n")) {
-            "\r\n"
-        } else {
-            "\n"
-        };
+        let newline = self.newline();
         if self.0.last().is_some_and(|byte| !is_line_end(*byte)) {
             self.0.extend(newline.bytes());
         }

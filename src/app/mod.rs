@@ -3,9 +3,13 @@
 pub mod compose;
 pub mod dotenv;
 pub mod include;
+pub mod merge;
+pub mod overlay;
 pub mod plan;
 pub mod ports;
+pub mod replacements;
 pub mod rewrite;
+pub mod search;
 pub mod services;
+pub mod sharing;
 pub mod sources;
-pub mod write;

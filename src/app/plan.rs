@@ -4,6 +4,7 @@ use super::compose::Compose;
 pub use super::ports::PlannedPort;
 use super::ports::PortPlan;
 use super::services::Services;
+use super::sharing::Sharing;
 use super::sources::Sources;
 use super::{compose, include};
 use crate::config::Config;
@@ -18,18 +19,22 @@ pub struct Plan {
     pub compose: Option<Compose>,
     pub ports: BTreeMap<String, PlannedPort>,
     pub included: BTreeMap<PathBuf, String>,
+    /// The variables and files that name a database of the worktree's own.
+    pub own: Vec<String>,
     /// What cannot be isolated.
     pub notes: Vec<String>,
 }
 
 impl Plan {
     pub fn new(project: &Project, config: &Config, checkout: &Path, mut sources: Sources) -> Result<Self> {
+        let mut included = include::find(project, &config.files.copy, &sources)?;
+        sources.add_included(&project.main, included.keys())?;
+        included.retain(|path, _| sources.files.iter().all(|source| source.path != *path));
         let services = Services::find(&mut sources, config, &project.main)?;
         let compose_dir =
             sources.compose_files.first().and_then(|file| file.parent()).unwrap_or(Path::new(""));
         let compose =
             Compose::read(checkout, &sources.compose_files, sources.value(compose_dir, compose::FILE_KEY));
-        let included = include::find(project, &config.files.copy, &sources)?;
         let shared = config.shared.iter().filter(|shared| {
             (config.database.enabled || !shared.database)
                 && shared.unless_set.as_ref().is_none_or(|key| !services.isolates(&sources, key))
@@ -39,6 +44,15 @@ impl Plan {
         let mut notes = services.notes.clone();
         notes.extend(shared.map(|shared| shared.note.clone()));
         notes.extend(port_notes);
-        Ok(Self { sources, services, compose, ports, included, notes })
+        if compose.as_ref().is_some_and(|it| it.has_fixed_names() && sources.may_refuse_keys(&it.dir)) {
+            notes.push(format!(
+                "the app may refuse {} in .env, so outside the agent's shell, start Compose with `treeberth run --`",
+                compose::PROJECT_KEY
+            ));
+        }
+        let sharing =
+            if config.is_library() { Sharing::default() } else { Sharing::new(&sources, &services, &ports) };
+        notes.extend(sharing.notes());
+        Ok(Self { sources, services, compose, ports, included, own: sharing.own, notes })
     }
 }

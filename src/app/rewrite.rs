@@ -1,20 +1,14 @@
 //! Works out what each variable is in a worktree, and the least change to its line that says so.
 
 use super::dotenv::Spelling;
+use super::replacements::Replacements;
 use super::services::{Role, Services, USUAL_KEY};
 use super::sources::{Layer, Sources};
 use crate::database::url::Url;
-use crate::sys::shell;
-use crate::sys::shell::Variables;
+use crate::sys::shell::{self, Variables};
+use crate::sys::{ignores, paths};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-
-/// A port that has moved. Values that carry it follow.
-pub struct Moved {
-    pub dir: PathBuf,
-    pub from: u16,
-    pub to: u16,
-}
 
 /// A variable that is given its value outright.
 pub struct Given {
@@ -22,18 +16,26 @@ pub struct Given {
     pub dir: PathBuf,
     pub key: String,
     pub value: String,
-    /// Whether files in other folders take it too.
-    pub everywhere: bool,
-    /// Whether values that refer to it keep meaning what they did.
-    pub unfollowed: bool,
+    pub by: GivenBy,
+}
+
+#[derive(PartialEq, Clone, Copy)]
+pub enum GivenBy {
+    /// The `[env]` table.
+    User,
+    /// A server's port.
+    Port,
+    /// Only Compose is to see the change, so values that refer to it keep meaning what they did.
+    Compose,
 }
 
 /// What a worktree was given.
 pub struct Assignment<'a> {
     pub worktree: &'a Path,
+    pub main: &'a Path,
     /// A database name or Redis index for each of [`Services::origins`].
-    pub twins: Vec<String>,
-    pub moved: Vec<Moved>,
+    pub own_names: Vec<String>,
+    pub replacements: &'a Replacements,
     pub given: Vec<Given>,
     pub per_environment: bool,
 }
@@ -85,7 +87,7 @@ pub fn rewrite(sources: &Sources, services: &Services, assignment: &Assignment<'
                 .insert(variable.key.clone(), change);
         }
     }
-    rewriter.export(&mut rewritten);
+    rewriter.export(&mut rewritten, &wanted);
     rewriter.add_missing(&mut rewritten);
     if assignment.per_environment {
         rewriter.split_environments(&mut rewritten, &wanted);
@@ -97,7 +99,7 @@ impl Rewriter<'_> {
     fn given(&self, index: usize) -> Option<&Given> {
         let variable = &self.sources.variables[index];
         let for_key = || self.assignment.given.iter().filter(|given| given.key == variable.key);
-        for_key().find(|given| given.dir == variable.dir).or_else(|| for_key().find(|given| given.everywhere))
+        for_key().find(|given| given.dir == variable.dir).or_else(|| for_key().next())
     }
 
     /// Every file has to agree, so a hidden line takes the value of the database's line that hides it.
@@ -116,19 +118,20 @@ impl Rewriter<'_> {
             return given.value.clone();
         }
         match self.services.roles.get(&index) {
-            Some(Role::Url(origin)) => self.twin_url(text, *origin).unwrap_or_else(|| text.to_owned()),
-            Some(Role::Name(origin)) => self.assignment.twins[*origin].clone(),
+            Some(Role::Url(origin)) => self.own_url(text, *origin).unwrap_or_else(|| text.to_owned()),
+            Some(Role::Name(origin)) => self.assignment.own_names[*origin].clone(),
             Some(Role::Login(part)) => part.clone(),
             Some(Role::Sqlite(file)) if text == self.sources.variables[index].value => {
                 file.rewrite(text, self.assignment.worktree)
             }
-            _ => self.follow_ports(index, text),
+            Some(Role::Embedded) => self.follow_ports(index, &self.assignment.replacements.in_value(text)),
+            _ => self.follow_paths(&self.follow_ports(index, text)),
         }
     }
 
-    fn twin_url(&self, text: &str, origin: usize) -> Option<String> {
+    fn own_url(&self, text: &str, origin: usize) -> Option<String> {
         let mut url = Url::parse(text.trim())?;
-        url.set_database(&self.assignment.twins[origin]);
+        url.set_database(&self.assignment.own_names[origin]);
         let origin = &self.services.origins[origin];
         if origin.host != origin.server {
             url.point_at(&origin.host);
@@ -136,25 +139,49 @@ impl Rewriter<'_> {
         Some(url.to_string())
     }
 
+    /// A file that only the main checkout has, such as a key, is still read from there.
+    fn follow_paths(&self, text: &str) -> String {
+        let Assignment { main, worktree, .. } = self.assignment;
+        let root = main.to_string_lossy();
+        if !text.contains(root.as_ref()) || !paths::has_own_folder(main) {
+            return text.to_owned();
+        }
+        let is_separator = |letter: char| letter.is_whitespace() || ":,;=\"'".contains(letter);
+        let mut followed = String::new();
+        let mut rest = text;
+        while let Some((before, after)) = rest.split_once(root.as_ref()) {
+            let tail = after.split(is_separator).next().unwrap_or_default();
+            let path = PathBuf::from(format!("{root}{tail}"));
+            let starts_here = before.is_empty() || before.ends_with(is_separator) || before.ends_with("//");
+            let is_mains_alone = |own: &PathBuf| {
+                path.is_file()
+                    && !own.exists()
+                    && path.extension().is_none_or(|it| it != "log" && it != "pid")
+            };
+            let follows =
+                starts_here && paths::follow(&path, main, worktree).is_some_and(|own| !is_mains_alone(&own));
+            followed += before;
+            followed += &if follows { worktree.to_string_lossy() } else { root.clone() };
+            rest = after;
+        }
+        followed + rest
+    }
+
     fn follow_ports(&self, index: usize, text: &str) -> String {
         let variable = &self.sources.variables[index];
-        let moved = |port: &str| {
-            let from_it = || self.assignment.moved.iter().filter(|moved| moved.from.to_string() == port);
-            from_it()
-                .find(|moved| moved.dir == variable.dir)
-                .or_else(|| from_it().next())
-                .map(|moved| moved.to.to_string())
-        };
+        let replacements = self.assignment.replacements;
+        let moved = |port: &str| Some(replacements.port(&variable.dir, port.parse().ok()?)?.to_string());
         let is_others = || {
             self.services.port_keys.contains(&variable.key)
                 || crate::pattern!("SMTP|MAIL|DB_|REDIS|^PG|POSTGRES|MYSQL").is_match(&variable.key)
         };
-        if variable.key.ends_with("PORT")
-            && let Some(port) = moved(text).filter(|_| !is_others())
+        if variable.key.to_uppercase().ends_with("PORT")
+            && let Some(port) = moved(text)
+            && !is_others()
         {
             return port;
         }
-        if !self.assignment.moved.iter().any(|moved| text.contains(&moved.from.to_string())) {
+        if !replacements.ports.iter().any(|moved| text.contains(&moved.main.to_string())) {
             return text.to_owned();
         }
         let address = crate::pattern!(
@@ -176,7 +203,7 @@ impl Rewriter<'_> {
             .assignment
             .given
             .iter()
-            .any(|given| given.unfollowed && variable.spelling.raw.contains(&given.key));
+            .any(|given| given.by == GivenBy::Compose && variable.spelling.raw.contains(&given.key));
         let is_ours = self.services.roles.contains_key(&self.leader(index)) || self.given(index).is_some();
         if !is_ours && !is_pinned && wanted[index] == variable.value {
             return (as_it_stands != variable.value).then_some(Edit { value: as_it_stands, spelling: None });
@@ -196,12 +223,20 @@ impl Rewriter<'_> {
         Some(Edit { value, spelling })
     }
 
-    /// An exported variable beats every file. One on which folders differ is cleared instead.
-    fn export(&self, rewritten: &mut Rewritten) {
+    /// An exported variable beats every file. One on which the files differ is cleared instead.
+    fn export(&self, rewritten: &mut Rewritten, wanted: &[String]) {
         let shell = &mut rewritten.shell;
         for (key, value) in rewritten.folders.values().flatten() {
             if shell.set.insert(key.clone(), value.clone()).is_some_and(|other| other != *value) {
                 shell.unset.insert(key.clone());
+            }
+        }
+        for (index, variable) in self.sources.variables.iter().enumerate() {
+            let Some(exported) = shell.set.get(&variable.key) else { continue };
+            let change = self.change(index, wanted);
+            let value = change.as_ref().map_or(&variable.value, |change| &change.value);
+            if value != exported && !ignores::is_aside(&variable.dir) {
+                shell.unset.insert(variable.key.clone());
             }
         }
         shell.set.retain(|key, _| !shell.unset.contains(key));
@@ -212,18 +247,17 @@ impl Rewriter<'_> {
                 .services
                 .origins
                 .iter()
-                .position(|it| Some(it.id()) == named || key == "PGDATABASE" && it.name == value);
-            if let Some(origin) =
-                origin.filter(|_| !shell.unset.contains(&key) && shell::is_variable_name(&key))
+                .position(|it| Some(it.id()) == named || (key == "PGDATABASE" && it.name == value));
+            if let Some(origin) = origin
+                && !shell.unset.contains(&key)
+                && shell::is_variable_name(&key)
             {
                 shell.set.entry(key).or_insert_with(|| {
-                    self.twin_url(&value, origin).unwrap_or_else(|| self.assignment.twins[origin].clone())
+                    self.own_url(&value, origin).unwrap_or_else(|| self.assignment.own_names[origin].clone())
                 });
             }
         }
-        for given in
-            self.assignment.given.iter().filter(|given| given.everywhere && !shell.unset.contains(&given.key))
-        {
+        for given in self.assignment.given.iter().filter(|given| !shell.unset.contains(&given.key)) {
             shell.set.insert(given.key.clone(), given.value.clone());
         }
         // Tools prefer it to split variables, so one that is inherited would lead them out of the berth.
@@ -237,13 +271,16 @@ impl Rewriter<'_> {
             .assignment
             .given
             .iter()
-            .filter(|it| it.everywhere && self.sources.effective(&it.dir, &it.key).is_none())
+            .filter(|it| self.sources.effective(&it.dir, &it.key).is_none())
+            .filter(|it| it.by == GivenBy::User || !self.sources.may_refuse_keys(&it.dir))
         {
             let is_present = |path: &PathBuf| self.sources.files.iter().any(|source| source.path == *path);
             let present =
                 [".env", ".env.local"].map(|name| given.dir.join(name)).into_iter().find(is_present);
             // Compose reads only `.env`, so that is made for it.
-            if let Some(file) = if given.unfollowed { Some(given.dir.join(".env")) } else { present } {
+            if let Some(file) =
+                if given.by == GivenBy::Compose { Some(given.dir.join(".env")) } else { present }
+            {
                 rewritten.put(file, &given.key, given.value.clone());
             }
         }
@@ -260,14 +297,24 @@ impl Rewriter<'_> {
         rewritten.shell.unset.insert(variable.key.clone());
         rewritten.put(variable.dir.join(".env.development.local"), &variable.key, wanted[main].clone());
         if let Some(test) = self.services.added_test {
-            let value =
-                self.twin_url(&variable.value, test).unwrap_or_else(|| self.assignment.twins[test].clone());
+            let value = self
+                .own_url(&variable.value, test)
+                .unwrap_or_else(|| self.assignment.own_names[test].clone());
             rewritten.put(variable.dir.join(".env.test.local"), &variable.key, value);
         }
     }
 }
 
 impl Rewritten {
+    /// By env file, the keys whose lines have to change.
+    pub fn spellings(&self) -> BTreeMap<PathBuf, BTreeMap<String, Spelling>> {
+        let of_file = |edits: &BTreeMap<String, Edit>| -> BTreeMap<String, Spelling> {
+            edits.iter().filter_map(|(key, edit)| Some((key.clone(), edit.spelling.clone()?))).collect()
+        };
+        let all = self.files.iter().map(|(path, edits)| (path.clone(), of_file(edits)));
+        all.filter(|(_, spellings)| !spellings.is_empty()).collect()
+    }
+
     fn put(&mut self, file: PathBuf, key: &str, value: String) {
         let change = Edit { spelling: Some(Spelling::of(&value, None)), value };
         self.files.entry(file).or_default().insert(key.to_owned(), change);

@@ -1,12 +1,14 @@
-//! The main checkout's env files, and the variables in them as loaders layer them.
+//! The main checkout's env files, with their variables as loaders layer them, and its configuration files.
 
 use super::compose;
 use super::dotenv::{EnvFile, Spelling};
+use super::search::databases::{self, NamedDatabase};
+use super::search::{References, files};
 use crate::project::Project;
 use crate::sys::{hash, ignores, problem, store};
 use anyhow::Result;
-use std::collections::{BTreeMap, HashMap};
-use std::os::unix::fs::PermissionsExt;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// What a development server reads, the strongest first.
@@ -23,6 +25,8 @@ const DEVELOPMENT: [&str; 9] = [
 ];
 const EXAMPLES: [&str; 7] = ["example", "sample", "template", "dist", "defaults", "schema", "tpl"];
 const BACKUPS: [&str; 8] = ["bak", "backup", "old", "orig", "swp", "swo", "save", "vault"];
+/// Python's and Go's settings libraries can be strict about keys, and pydantic-settings is by default.
+const STRICT_PROJECTS: [&str; 4] = ["pyproject.toml", "requirements.txt", "Pipfile", "go.mod"];
 /// References may chain, but a file must not be able to double in size with every line.
 const LONGEST_EXPANSION: usize = 8192;
 
@@ -53,6 +57,16 @@ pub struct Variable {
     pub value: String,
 }
 
+/// A configuration file that names a database, or that is ignored and names a port.
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    pub mode: u32,
+    /// If so, no checkout brings it to a worktree.
+    pub is_ignored: bool,
+    pub databases: Vec<NamedDatabase>,
+}
+
 #[derive(Default)]
 pub struct Sources {
     pub files: Vec<Source>,
@@ -60,6 +74,14 @@ pub struct Sources {
     pub variables: Vec<Variable>,
     pub examples: Vec<PathBuf>,
     pub compose_files: Vec<PathBuf>,
+    pub settings_files: Vec<SettingsFile>,
+    /// Env files that are named pipes, which a secret manager fills on each read.
+    pub unreadable: Vec<PathBuf>,
+    /// Variables whose values a command gave.
+    fetched: BTreeMap<String, String>,
+    /// Folders of apps that may refuse a key that they do not know.
+    strict_dirs: BTreeSet<PathBuf>,
+    vite_dirs: BTreeSet<PathBuf>,
     by_file: HashMap<(usize, String), usize>,
     by_folder: HashMap<(PathBuf, String), usize>,
 }
@@ -72,53 +94,157 @@ fn has_word(name: &str, words: &[&str]) -> bool {
     name.to_lowercase().split(['.', '-', '_']).any(|word| words.contains(&word))
 }
 
+pub fn is_example(name: &str) -> bool {
+    has_word(name, &EXAMPLES)
+}
+
+fn mode_of(file: &Path) -> Result<u32> {
+    Ok(fs_err::metadata(file)?.permissions().mode() & 0o777)
+}
+
 impl Sources {
     pub fn load(project: &Project) -> Result<Self> {
         let mut sources = Self::default();
         let mut ignores = project.ignores(&project.main);
-        let is_wanted =
-            |name: &str| is_env_name(name) || name == "env.example" || compose::is_file_name(name);
-        let mut paths = ignores.search(is_wanted, |_| false);
-        let strength =
-            |path: &Path| DEVELOPMENT.iter().position(|name| path.ends_with(name)).unwrap_or(usize::MAX);
-        paths.sort_by_key(|path| (path.iter().count(), path.parent().map(Path::to_owned), strength(path)));
-        for path in paths {
-            let (name, is_aside) = (store::file_name(&path), ignores::is_aside(store::parent(&path)?));
-            if has_word(name, &BACKUPS) || name.ends_with('~') || is_aside && !ignores.covers(&path, false) {
-                continue;
-            } else if compose::is_file_name(name) {
-                sources.compose_files.push(path);
-            } else if has_word(name, &EXAMPLES) {
-                sources.examples.push(path);
-            } else if let Some(bytes) = store::read_optional(&project.main.join(&path))? {
-                if bytes.contains(&0) {
-                    // Such as `.env.gpg`. No loader reads it as it is.
-                    if !DEVELOPMENT.contains(&name) && !bytes.starts_with(b"\xff\xfe") {
-                        continue;
-                    }
-                    return Err(problem(
-                        format!("{} is not UTF-8 text; it may be UTF-16", path.display()),
-                        "save it as UTF-8",
-                    ));
-                }
-                let layer = match name {
-                    _ if is_aside => Layer::Other,
-                    _ if DEVELOPMENT.contains(&name) => Layer::Development,
-                    _ if has_word(name, &["test", "testing"]) => Layer::Test,
-                    _ => Layer::Other,
-                };
-                let mode = fs_err::metadata(project.main.join(&path))?.permissions().mode() & 0o777;
-                sources.add(Source { path, file: EnvFile::new(bytes), mode, layer });
+        let is_wanted = |folder: &Path, name: &str| {
+            is_env_name(name)
+                || name == "env.example"
+                || compose::is_file_name(name)
+                || STRICT_PROJECTS.contains(&name)
+                || files::syntax_in(folder, name).is_some()
+        };
+        let paths = ignores.search_by_place(is_wanted, |_| false);
+        for path in &paths {
+            let name = store::file_name(path);
+            if STRICT_PROJECTS.contains(&name) && !ignores::is_aside(store::parent(path)?) {
+                sources.strict_dirs.insert(store::parent(path)?.to_owned());
+            } else if name.starts_with("vite.config.") {
+                sources.vite_dirs.insert(store::parent(path)?.to_owned());
             }
         }
-        sources.expand();
+        sources.read(&project.main, paths, &mut |path| ignores.covers(path, false))?;
         Ok(sources)
     }
 
-    /// Counts the inherited `DATABASE_URL` as a source, for projects that keep it in no file.
-    pub fn inherit(&mut self, url: &str) {
-        let file = EnvFile::new(format!("DATABASE_URL={}", Spelling::of(url, None)).into_bytes());
+    /// Takes in files that the search does not reach, since they are in ignored folders.
+    pub fn add_included<'a>(&mut self, main: &Path, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+        let is_new = |path: &&PathBuf| {
+            let is_source = is_env_name(store::file_name(path)) || files::syntax_of(path).is_some();
+            is_source && !self.has_settings_file(path)
+        };
+        let paths: Vec<PathBuf> = paths.filter(is_new).cloned().collect();
+        if paths.is_empty() { Ok(()) } else { self.read(main, paths, &mut |_| true) }
+    }
+
+    /// The lower, the stronger. Vite alone ranks a mode's file above `.env.local`.
+    fn rank(&self, path: &Path) -> usize {
+        let rank = DEVELOPMENT.iter().position(|name| path.ends_with(name)).unwrap_or(DEVELOPMENT.len());
+        let is_vites = path.parent().is_some_and(|dir| self.vite_dirs.contains(dir));
+        2 * rank + if is_vites && path.ends_with(".env.local") { 3 } else { 0 }
+    }
+
+    fn read(
+        &mut self,
+        main: &Path,
+        mut paths: Vec<PathBuf>,
+        is_ignored: &mut dyn FnMut(&Path) -> bool,
+    ) -> Result<()> {
+        paths.sort_by_cached_key(|path| {
+            (path.iter().count(), path.parent().map(Path::to_owned), self.rank(path))
+        });
+        for path in paths {
+            let name = store::file_name(&path);
+            if has_word(name, &BACKUPS) || name.ends_with('~') {
+                continue;
+            } else if !is_env_name(name) && name != "env.example" && !compose::is_file_name(name) {
+                self.read_settings(main, &path, is_ignored(&path));
+            } else if ignores::is_aside(store::parent(&path)?) && !is_ignored(&path) {
+                continue;
+            } else if compose::is_file_name(name) {
+                self.compose_files.push(path);
+            } else if is_example(name) {
+                self.examples.push(path);
+            } else {
+                self.read_env(main, path)?;
+            }
+        }
+        self.expand();
+        Ok(())
+    }
+
+    fn read_settings(&mut self, main: &Path, path: &Path, is_ignored: bool) {
+        let Some(syntax) = files::syntax_of(path) else { return };
+        let Some(bytes) = files::read(&main.join(path)) else { return };
+        if !is_ignored && !databases::may_be_in(&bytes) {
+            return;
+        }
+        let found = References::in_file(path, &bytes, syntax);
+        if !found.databases.is_empty() || (is_ignored && !found.ports.is_empty()) {
+            let mode = mode_of(&main.join(path)).unwrap_or(0o600);
+            let path = path.to_owned();
+            self.settings_files.push(SettingsFile {
+                path,
+                bytes,
+                mode,
+                is_ignored,
+                databases: found.databases,
+            });
+        }
+    }
+
+    fn read_env(&mut self, main: &Path, path: PathBuf) -> Result<()> {
+        let name = store::file_name(&path);
+        let file = main.join(&path);
+        let Some(bytes) = store::read_optional(&file)? else {
+            self.unreadable.extend(file.metadata().is_ok_and(|it| it.file_type().is_fifo()).then_some(path));
+            return Ok(());
+        };
+        if bytes.contains(&0) {
+            // Such as `.env.gpg`. No loader reads it as it is.
+            if !DEVELOPMENT.contains(&name) && !bytes.starts_with(b"\xff\xfe") {
+                return Ok(());
+            }
+            return Err(problem(
+                format!("{} is not UTF-8 text; it may be UTF-16", path.display()),
+                "save it as UTF-8",
+            ));
+        }
+        let layer = match name {
+            _ if ignores::is_aside(store::parent(&path)?) => Layer::Other,
+            _ if DEVELOPMENT.contains(&name) => Layer::Development,
+            _ if has_word(name, &["test", "testing"]) => Layer::Test,
+            _ => Layer::Other,
+        };
+        self.add(Source { path, file: EnvFile::new(bytes), mode: mode_of(&file)?, layer });
+        Ok(())
+    }
+
+    /// Counts a variable that is in no file as a source.
+    pub fn inherit(&mut self, key: &str, url: &str) {
+        let file = EnvFile::new(format!("{key}={}", Spelling::of(url, None)).into_bytes());
         self.add(Source { path: "(inherited)".into(), file, mode: 0, layer: Layer::Inherited });
+    }
+
+    /// Gives `key` the value that a command printed, in place of what the files say.
+    pub fn set_fetched(&mut self, key: &str, url: &str) {
+        self.fetched.insert(key.to_owned(), url.to_owned());
+        if !self.variables.iter().any(|it| it.key == key && it.layer == Layer::Development) {
+            self.inherit(key, url);
+        }
+        self.expand();
+    }
+
+    pub fn has_settings_file(&self, path: &Path) -> bool {
+        self.settings_files.iter().any(|file| file.path == path)
+    }
+
+    pub fn is_fetched(&self, key: &str) -> bool {
+        self.fetched.contains_key(key)
+    }
+
+    /// Whether an app that reads the env file in `dir` may refuse a key that it does not know.
+    pub fn may_refuse_keys(&self, dir: &Path) -> bool {
+        self.strict_dirs.iter().any(|strict| strict.starts_with(dir))
     }
 
     fn add(&mut self, source: Source) {
@@ -147,8 +273,11 @@ impl Sources {
     /// Twice, since a reference may point at a later line or a weaker file.
     fn expand(&mut self) {
         for index in (0..self.variables.len()).cycle().take(2 * self.variables.len()) {
-            let value = self
-                .expand_with(index, &self.variables[index].spelling, &|other| &self.variables[other].value);
+            let Variable { key, layer, spelling, .. } = &self.variables[index];
+            let value = match self.fetched.get(key) {
+                Some(fetched) if *layer == Layer::Development => fetched.clone(),
+                _ => self.expand_with(index, spelling, &|other| &self.variables[other].value),
+            };
             self.variables[index].value = value;
         }
     }
@@ -205,6 +334,9 @@ impl Sources {
 
     pub fn digest(&self) -> String {
         let files = self.files.iter().filter(|source| source.layer != Layer::Inherited);
-        hash::of(files.flat_map(|source| [source.path.as_os_str().as_encoded_bytes(), source.file.bytes()]))
+        let env_files = files.map(|source| (&source.path, source.file.bytes()));
+        let ignored = self.settings_files.iter().filter(|file| file.is_ignored);
+        let all = env_files.chain(ignored.map(|file| (&file.path, file.bytes.as_slice())));
+        hash::of(all.flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]))
     }
 }

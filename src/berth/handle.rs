@@ -1,5 +1,6 @@
 //! A berth in hand: its record, the file that holds that, and the locks under which it changes.
 
+use super::record::Trust;
 use super::record::{Record, State};
 use super::resources::Resource;
 use super::{name, upgrade};
@@ -7,6 +8,7 @@ use crate::database::names::Owner;
 use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::sys::lock::Lock;
+use crate::sys::paths::{self, Instead};
 use crate::sys::registry::Claimant;
 use crate::sys::shell::Variables;
 use crate::sys::{fault, hash, namespace, now, store, tree};
@@ -184,7 +186,11 @@ impl Berth {
 
     /// For any command in the worktree.
     pub fn variables(&self) -> Variables {
-        let variables = self.record.shell.clone().with("TREEBERTH_NAME", &self.record.name);
+        let mut variables = self.record.shell.clone().with("TREEBERTH_NAME", &self.record.name);
+        // A pull request could commit a `.venv/bin/ls`.
+        let instead =
+            if self.record.trust == Trust::Withheld { Instead::Nothing } else { Instead::Worktrees };
+        paths::follow_inherited(&mut variables, &self.project.main, &self.record.path, instead);
         variables
             .with("TREEBERTH_PATH", self.record.path.display())
             .with("TREEBERTH_MAIN", self.project.main.display())

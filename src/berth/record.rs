@@ -57,6 +57,8 @@ pub struct Made {
     pub files: BTreeMap<PathBuf, String>,
     /// With the time, in nanoseconds, after which a change in them is someone else's.
     pub folders: BTreeMap<PathBuf, u64>,
+    /// By env file, a digest of each value that we last had for it.
+    pub env_keys: BTreeMap<PathBuf, BTreeMap<String, String>>,
     pub sqlite: BTreeSet<PathBuf>,
     pub links: Vec<PathBuf>,
     /// When the create ended, in nanoseconds. Ignored files that have not changed since are its own.
@@ -96,6 +98,10 @@ pub struct Record {
     pub shell: Variables,
     /// Variables for commands in one folder, over those of the shell.
     pub folders: BTreeMap<PathBuf, BTreeMap<String, String>>,
+    /// The variables and files that name one of its databases.
+    pub named_by: Vec<String>,
+    /// The tracked files that hold its values, unseen by git.
+    pub overlaid: Vec<PathBuf>,
     pub servers: Vec<DevServer>,
     /// The keys of the steps that it has been through.
     pub steps: BTreeSet<String>,

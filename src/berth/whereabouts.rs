@@ -133,6 +133,7 @@ impl Berth {
         }
         if let Some(git_dir) = self.git_dir() {
             git_dir.link(&git_dir.0, &self.record.path, &self.record.path)?;
+            crate::vcs::overlay::relink(&git_dir, &self.record.path)?;
         }
         self.note_place();
         self.moved_from = None;

@@ -16,6 +16,7 @@ mod restore;
 mod rm;
 mod run;
 mod setup;
+mod smudge;
 mod table;
 mod warm;
 
@@ -80,6 +81,8 @@ enum Command {
     /// Handle one of Claude Code's hook events, read as JSON from stdin
     Hook,
     #[command(hide = true)]
+    Smudge(smudge::SmudgeArgs),
+    #[command(hide = true)]
     Fence { request: PathBuf },
     #[command(hide = true)]
     Background {
@@ -123,6 +126,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Config(args) => config::run(&args)?,
         Completions { shell } => print(completions(shell)),
         Hook => hook::handle(std::io::stdin())?.into_iter().for_each(print),
+        Smudge(args) => smudge::run(&args)?,
         Background { main, after } => run_in_background(&main, after)?,
     }
     Ok(ExitCode::SUCCESS)

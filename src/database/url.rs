@@ -175,8 +175,8 @@ impl Url {
             _ => return None,
         };
         // A password may hold an unescaped `/`, `?` or `@`, and a query an `@`.
-        let parts =
-            pattern!(r"^([^?/]*@|[^:/?@]*:[^=]*@)?([^/?@]*)(?:/([^?@]*))?(?:\?(.*))?$").captures(rest)?;
+        let parts = pattern!(r"^([^?/]*@|[^:/?@]*:(?:[^=]*|[^?]*)@)?([^/?@]*)(?:/([^?@]*))?(?:\?(.*))?$")
+            .captures(rest)?;
         let part = |number: usize| parts.get(number).map(|found| found.as_str().to_owned());
         Some(Self {
             kind,
@@ -296,6 +296,7 @@ mod tests {
             ),
             ("postgres://shop:shop@localhost", "postgres://shop:shop@localhost/twin"),
             ("postgres://u:a/b@c@localhost/shop", "postgres://u:a/b@c@localhost/twin"),
+            ("postgres://u:a/b=@localhost/shop", "postgres://u:a/b=@localhost/twin"),
             ("postgres:///shop", "postgres:///twin"),
         ] {
             let mut url = Url::parse(before).unwrap();

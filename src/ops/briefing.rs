@@ -33,9 +33,21 @@ pub fn for_agent(berth: &Berth) -> String {
     let (record, facts) = (&berth.record, facts(berth));
     let mut lines = vec![format!("You are in the worktree `{}`, set up by treeberth.", record.name)];
     if !facts.is_empty() {
+        let named_by = if record.named_by.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", record.named_by.join(", "))
+        };
         lines.push(format!(
-            "It has its own: {}. Its env files and your shell already point at these.",
+            "It has its own: {}. Its settings{named_by} already point at these.",
             facts.join("; ")
+        ));
+    }
+    if !record.overlaid.is_empty() {
+        let files: Vec<_> = record.overlaid.iter().map(|path| path.to_string_lossy()).collect();
+        lines.push(format!(
+            "Git hides this worktree's database names and ports in {}: leave them there, and edit and commit as usual.",
+            files.join(", ")
         ));
     }
     if let Some(port) = record.main_port() {

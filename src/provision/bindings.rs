@@ -1,14 +1,16 @@
-//! Writes a berth's values where its app reads them: env files, copied files and variables.
+//! Writes a berth's values where its app reads them: overlays, env files, copied files and variables.
 
+use super::copies::Copier;
+use super::overlays::{self, OverlayRequest};
 use crate::app::plan::Plan;
-use crate::app::rewrite::{Assignment, Given, Moved, Rewritten};
-use crate::app::write::Present;
-use crate::app::{compose, include, rewrite, write};
+use crate::app::replacements::{MovedPort, RenamedDatabase, Replacements};
+use crate::app::rewrite::{Assignment, Given, GivenBy, Rewritten};
+use crate::app::{compose, include, rewrite};
 use crate::berth::Berth;
 use crate::berth::record::{DevServer, Trust};
 use crate::config::{Config, InitialData};
 use crate::database::sqlite;
-use crate::git::Git;
+use crate::database::url::Kind;
 use crate::resource;
 use crate::resource::files;
 use crate::sys::{hash, problem, store, tree};
@@ -19,47 +21,74 @@ use std::path::{Path, PathBuf};
 /// For steps that check, before they migrate, that the app is about to use one of the berth's.
 const OWN_DATABASES: &str = "TREEBERTH_DATABASES";
 
-/// `twins` has a name for each of the plan's origins.
+/// `own_names` has a name for each of the plan's origins.
+#[tracing::instrument(name = "bindings", level = "debug", skip_all)]
 pub fn write(
     berth: &mut Berth,
     plan: &Plan,
     config: &Config,
-    twins: Vec<String>,
+    own_names: Vec<String>,
     freshness: Freshness,
+    sparse: &[String],
 ) -> Result<()> {
-    let pristine = freshness == Freshness::JustCheckedOut;
     let worktree = berth.record.path.clone();
+    let main = berth.project.main.clone();
+    let replacements = &replacements(berth, plan, &own_names);
     let mut assignment = Assignment {
         worktree: &worktree,
-        twins,
-        moved: Vec::new(),
+        main: &main,
+        own_names,
+        replacements,
         given: Vec::new(),
         per_environment: config.database.per_environment,
     };
     // The configured values come first, and so win.
     for (key, template) in &config.env {
-        let (key, value) = (key.clone(), render(&template.to_string(), berth)?);
-        assignment.given.push(Given { dir: PathBuf::new(), key, value, everywhere: true, unfollowed: false });
+        let value = render(&template.to_string(), berth)?;
+        assignment.given.push(Given { dir: PathBuf::new(), key: key.clone(), value, by: GivenBy::User });
     }
-    let mut placed = assign_compose(berth, plan, &mut assignment)?;
+    let written = assign_compose(berth, plan, &mut assignment)?;
     assign_ports(berth, plan, config, &mut assignment);
-
     let rewritten = rewrite::rewrite(&plan.sources, &plan.services, &assignment);
-    let env_files = plan.sources.files.iter().map(|source| &source.path).chain(rewritten.files.keys());
-    let env_files = env_files.flat_map(|path| [path.clone(), format!("{}.local", path.display()).into()]);
-    let sqlite_files = plan.services.sqlite().map(|it| it.twin.clone());
-    files::preserve(berth, env_files.chain(plan.included.keys().cloned()).chain(sqlite_files))?;
-    let written = write::write(&plan.sources, &rewritten, &worktree, |path| present(berth, path, pristine))?;
-    placed.extend(written.files);
-    berth.record.notes.extend(written.notes);
+    let env_values = rewritten.spellings();
+
+    let earlier = overlays::current(&worktree)?;
+    let request =
+        OverlayRequest { sources: &plan.sources, replacements, env_values: &env_values, freshness, sparse };
+    let overlaid = overlays::write(berth, &request, &earlier)?;
+    let mut copier = Copier { berth, plan, freshness, written };
+    copier.env_files(&rewritten, env_values, &overlaid)?;
+    copier.settings_files(replacements, &earlier)?;
+    let mut written = copier.written;
+
     let included = plan.included.keys().filter(|path| plan.services.sqlite().all(|it| it.twin != **path));
-    placed.extend(include::copy(&berth.project.main, &worktree, included)?);
-    place_sqlite(berth, plan, config, pristine)?;
+    let sqlite_files = plan.services.sqlite().map(|it| &it.twin);
+    let absent = included.clone().chain(sqlite_files).filter(|path| !tree::exists(&worktree.join(path)));
+    files::preserve(berth, absent.cloned())?;
+    written.extend(include::copy(&main, &worktree, included)?);
+    place_sqlite(berth, plan, config, freshness)?;
+    berth.record.named_by = plan.own.clone();
     set_variables(berth, config, rewritten)?;
-    note_as_ours(berth, &placed)
+    note_as_ours(berth, &written)
 }
 
-fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, pristine: bool) -> Result<()> {
+fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacements {
+    let on_sql_servers =
+        plan.services.origins.iter().zip(own_names).filter(|(it, _)| it.server.kind != Kind::Redis);
+    let databases = on_sql_servers.map(|(main, own)| RenamedDatabase {
+        kind: main.server.kind,
+        port: main.server.port,
+        main: main.name.clone(),
+        own: own.clone(),
+    });
+    let numbers = berth.record.ports();
+    let ports = plan.ports.iter().filter_map(|(name, port)| {
+        Some(MovedPort { dir: port.dir.clone(), main: port.main?, own: *numbers.get(name)? })
+    });
+    Replacements { databases: databases.collect(), ports: ports.collect() }
+}
+
+fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, freshness: Freshness) -> Result<()> {
     let worktree = &berth.record.path;
     for reference in plan.services.sqlite().filter(|it| tree::stays_inside(worktree, &it.twin)) {
         let file = worktree.join(&reference.twin);
@@ -69,7 +98,7 @@ fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, pristine: bool)
         if is_asked_for && !tree::exists(&file) && reference.origin.is_file() {
             sqlite::copy(Some(&reference.origin), &file)?;
         }
-        let is_tracked = pristine && file.exists() && !is_asked_for;
+        let is_tracked = freshness == Freshness::JustCheckedOut && file.exists() && !is_asked_for;
         if !is_tracked {
             berth.record.made.sqlite.insert(reference.twin.clone());
         }
@@ -78,7 +107,8 @@ fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, pristine: bool)
 }
 
 fn set_variables(berth: &mut Berth, config: &Config, rewritten: Rewritten) -> Result<()> {
-    let (record, Rewritten { mut shell, mut folders, .. }) = (&berth.record, rewritten);
+    let record = &berth.record;
+    let Rewritten { mut shell, mut folders, .. } = rewritten;
     let own: Vec<&str> = record.databases().map(|(_, own)| own.name.as_str()).collect();
     folders.entry(PathBuf::new()).or_default().insert(OWN_DATABASES.to_owned(), own.join(" "));
     shell.unset.extend(config.shell.unset.iter().cloned());
@@ -90,13 +120,15 @@ fn set_variables(berth: &mut Berth, config: &Config, rewritten: Rewritten) -> Re
     for (key, template) in &config.shell.set {
         shell.set.insert(key.clone(), render(template, berth)?);
     }
-    (berth.record.shell, berth.record.folders) = (shell, folders);
+    berth.record.shell = shell;
+    berth.record.folders = folders;
     Ok(())
 }
 
 /// So that they count as no one's work, and `git status` does not show them.
 fn note_as_ours(berth: &mut Berth, placed: &[PathBuf]) -> Result<()> {
-    let (worktree, made) = (&berth.record.path, &mut berth.record.made);
+    let worktree = &berth.record.path;
+    let made = &mut berth.record.made;
     for path in placed {
         made.files.insert(path.clone(), hash::file(&worktree.join(path))?);
     }
@@ -108,37 +140,16 @@ fn note_as_ours(berth: &mut Berth, placed: &[PathBuf]) -> Result<()> {
         .exclude(worktree, all.map(|path| if path.starts_with(own_folder) { own_folder } else { path }))
 }
 
-fn present(berth: &Berth, path: &Path, pristine: bool) -> Present {
-    let file = berth.record.path.join(path);
-    let is_tracked = || match berth.project.is_git() {
-        true => Git::at(&berth.record.path)
-            .run(&["ls-files", "--error-unmatch", "--", &format!(":(literal){}", path.display())])
-            .is_ok(),
-        false => !berth.record.made.files.contains_key(path),
-    };
-    if !tree::exists(&file) {
-        Present::Replaceable
-    } else if pristine || is_tracked() {
-        Present::Tracked
-    } else if berth.record.made.files.get(path) == hash::file(&file).ok().as_ref() {
-        Present::Replaceable
-    } else {
-        Present::Users
-    }
-}
-
 fn assign_ports(berth: &mut Berth, plan: &Plan, config: &Config, assignment: &mut Assignment<'_>) {
     let record = &mut berth.record;
     record.servers.clear();
     for (name, port) in &plan.ports {
         let number = record.ports()[name];
-        assignment.moved.extend(port.main.map(|from| Moved { dir: port.dir.clone(), from, to: number }));
         let given = Given {
             dir: port.dir.clone(),
             key: port.variable.clone(),
             value: number.to_string(),
-            everywhere: true,
-            unfollowed: port.is_compose,
+            by: if port.is_compose { GivenBy::Compose } else { GivenBy::Port },
         };
         assignment.given.push(given);
         record.servers.extend(port.run.clone().map(|run| DevServer {
@@ -162,8 +173,12 @@ fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_
     files::preserve(berth, [Path::new(sqlite::OWN_FOLDER).join("compose.json")])?;
     let renames = found.rename_fixed(assignment.worktree, &project)?;
     let mut give = |dir: &Path, key: &str, value: String| {
-        let (dir, key) = (dir.to_owned(), key.to_owned());
-        assignment.given.push(Given { dir, key, value, everywhere: true, unfollowed: true });
+        assignment.given.push(Given {
+            dir: dir.to_owned(),
+            key: key.to_owned(),
+            value,
+            by: GivenBy::Compose,
+        });
     };
     found.all_dirs.iter().for_each(|dir| give(dir, compose::PROJECT_KEY, project.clone()));
     let Some((file, list)) = renames else { return Ok(Vec::new()) };
@@ -173,7 +188,8 @@ fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_
 
 /// Fills in the `{{ name }}`s of a configured value.
 fn render(template: &str, berth: &Berth) -> Result<String> {
-    let (record, mut rendered) = (&berth.record, template.to_owned());
+    let record = &berth.record;
+    let mut rendered = template.to_owned();
     for found in crate::pattern!(r"\{\{\s*(.*?)\s*\}\}").captures_iter(template) {
         let value = match &found[1] {
             "name" => Some(record.name.clone()),

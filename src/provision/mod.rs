@@ -2,6 +2,8 @@
 
 pub mod apply;
 mod bindings;
+mod copies;
+pub mod overlays;
 pub mod release;
 pub mod reserve;
 pub mod rollback;

@@ -16,6 +16,7 @@ use crate::database::{self, Disposal, InUse, Listed, NamedBy, Neighbours, Server
 use crate::project::Project;
 use crate::sys::{interrupt, problem, store};
 use anyhow::Result;
+use std::collections::BTreeSet;
 
 /// Connections on behalf of `owner`, which drop nothing that anyone else in `project` names.
 pub fn servers(project: &Project, owner: Owner) -> Servers {
@@ -51,19 +52,21 @@ pub fn servers_of_cache(project: &Project) -> Result<Servers> {
 fn read_in_use(project: &Project, owner_id: &str) -> Result<InUse> {
     let mut in_use = InUse::default();
     let add = |text: &mut String, bytes: &[u8]| *text += &(String::from_utf8_lossy(bytes) + "\n");
-    for source in Sources::load(project)?.files {
-        add(&mut in_use.main, source.file.bytes());
-    }
+    let main = Sources::load(project)?;
+    main.files.iter().for_each(|source| add(&mut in_use.main, source.file.bytes()));
+    main.settings_files.iter().for_each(|file| add(&mut in_use.main, &file.bytes));
     for file in Berth::record_files(project, "berths") {
         let sibling = Berth::read(project, file.clone()).ok().flatten();
         if sibling.as_ref().is_some_and(|it| it.record.id == owner_id) {
             continue;
         }
         let env_files = sibling.iter().flat_map(|sibling| {
-            let written = sibling.record.made.files.keys();
-            written
-                .filter(|path| sources::is_env_name(store::file_name(path)))
-                .map(|path| sibling.record.path.join(path))
+            let written = sibling.record.made.env_keys.keys().chain(sibling.record.made.files.keys());
+            let named: BTreeSet<_> = written
+                .filter(|path| sources::is_env_name(store::file_name(path)) || main.has_settings_file(path))
+                .chain(&sibling.record.overlaid)
+                .collect();
+            named.into_iter().map(|path| sibling.record.path.join(path))
         });
         // Read as text, a damaged or newer record protects its databases too.
         for path in env_files.chain([file]) {
@@ -87,6 +90,7 @@ pub fn acquire(
     from: InitialData,
     staged: &mut StagedDatabases,
 ) -> Result<String> {
+    let main = &with_login_that_creates(main, &staged.servers.owner);
     let repository = staged.servers.owner.repository.clone();
     let known =
         berth.record.databases().find(|(server, own)| own.main == main.id() && server.id() == main.host.id());
@@ -129,6 +133,17 @@ pub fn acquire(
     staged.list.push(StagedDatabase { origin: main.id(), server, name: name.clone(), holds, wanted });
     berth.save()?;
     Ok(name)
+}
+
+/// An app may log in as a role with few rights, and keep the owner's login for its migrations.
+fn with_login_that_creates(main: &Origin, owner: &Owner) -> Origin {
+    let creates =
+        |login: &&Server| database::connect(login).and_then(|mut it| it.check_rights(owner)).is_ok();
+    if main.other_logins.is_empty() {
+        return main.clone();
+    }
+    let host = [&main.host].into_iter().chain(&main.other_logins).find(creates).unwrap_or(&main.host);
+    Origin { host: host.clone(), ..main.clone() }
 }
 
 /// Lists `own` after the databases that are `staged`, and before any that the app no longer asks

@@ -6,7 +6,9 @@ use super::lifecycle::{Lifecycle, Released, Removal, Stage};
 use crate::berth::Berth;
 use crate::berth::record::State;
 use crate::berth::resources::{Files, Resource};
+use crate::git::gitdir::GitDir;
 use crate::sys::{hash, store, tree};
+use crate::vcs::overlay;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -71,12 +73,14 @@ impl Lifecycle for Files {
         if !originals(berth).exists() || !berth.is_present() {
             return Ok(Released::default());
         }
+        let mut is_all_back = true;
         for (path, written) in self.written.iter().filter(|(path, _)| tree::stays_inside(worktree, path)) {
             let file = worktree.join(path);
             let original = originals(berth).join(path);
             let digest = hash::file(&file).unwrap_or_default();
             let was_edited_since =
                 removal != Removal::Rollback && written.as_ref().is_some_and(|it| *it != digest);
+            is_all_back &= !was_edited_since;
             if was_edited_since || digest == hash::file(&original).unwrap_or_default() {
                 continue;
             }
@@ -88,6 +92,10 @@ impl Lifecycle for Files {
                 tree::copy(&original, &copy)?;
                 fs_err::rename(copy, file)?;
             }
+        }
+        // A file that stays as it is may hold the berth's values, which the filter keeps out of commits.
+        if is_all_back && let Some(git_dir) = GitDir::of(worktree) {
+            overlay::uninstall(&git_dir)?;
         }
         Ok(Released::default())
     }

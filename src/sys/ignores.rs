@@ -105,6 +105,15 @@ impl Ignores {
     /// The files that `wanted` accepts by name, sorted. Folders that are ignored or hold
     /// dependencies are entered only if `enter` says so, and other checkouts never.
     pub fn search(&mut self, wanted: impl Fn(&str) -> bool, enter: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.search_by_place(|_, name| wanted(name), enter)
+    }
+
+    /// The same, where `wanted` is given the file's folder too.
+    pub fn search_by_place(
+        &mut self,
+        wanted: impl Fn(&Path, &str) -> bool,
+        enter: impl Fn(&Path) -> bool,
+    ) -> Vec<PathBuf> {
         let (mut found, mut pending) = (Vec::new(), vec![PathBuf::new()]);
         while let Some(folder) = pending.pop() {
             let (found_before, pending_before) = (found.len(), pending.len());
@@ -122,7 +131,7 @@ impl Ignores {
                     if (is_plain || enter(&path)) && !OWN_FOLDERS.iter().any(|own| path == Path::new(own)) {
                         pending.push(path);
                     }
-                } else if name.to_str().is_some_and(&wanted) {
+                } else if name.to_str().is_some_and(|name| wanted(&folder, name)) {
                     found.push(folder.join(name));
                 }
             }

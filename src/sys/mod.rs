@@ -7,6 +7,7 @@ pub mod ignores;
 pub mod interrupt;
 pub mod lock;
 pub mod namespace;
+pub mod paths;
 pub mod port;
 pub mod process;
 pub mod progress;

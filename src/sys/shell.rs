@@ -44,7 +44,7 @@ impl Variables {
     pub fn values(&self) -> BTreeMap<String, String> {
         let mut values = self.set.clone();
         if !self.path.is_empty() {
-            let inherited = std::env::var("PATH").unwrap_or_default();
+            let inherited = values.remove("PATH").or_else(|| std::env::var("PATH").ok()).unwrap_or_default();
             let rest = inherited.split(':').filter(|dir| !self.path.iter().any(|own| own == dir));
             let folders: Vec<&str> = self.path.iter().map(String::as_str).chain(rest).collect();
             values.insert("PATH".to_owned(), folders.join(":"));

@@ -79,12 +79,25 @@ pub fn without_local_filters(git: Git) -> Result<Git> {
     Ok(git)
 }
 
+/// The user's global attributes file, which need not exist.
+pub fn user_attributes_file(project: &Project) -> Result<PathBuf> {
+    Ok(user_attributes_in(&GitConfig::all(project.common()?)))
+}
+
+fn user_attributes_in(config: &GitConfig) -> PathBuf {
+    let home = std::env::home_dir().unwrap_or_default();
+    let configured = std::env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
+    match config.value("core.attributesFile") {
+        Some(file) => home.join(file.trim_start_matches("~/")),
+        None => configured.map_or(home.join(".config"), PathBuf::from).join("git/attributes"),
+    }
+}
+
 /// A digest of what, besides the commit, decides a checkout's files. It runs nothing.
 pub fn checkout_config_hash(project: &Project, sparse: &[String]) -> Result<String> {
     let read = |file: PathBuf| std::fs::read_to_string(file).unwrap_or_default();
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let common = project.common()?;
-    let home = std::env::home_dir().unwrap_or_default();
     let config = GitConfig::all(common);
 
     let core = ["autocrlf", "eol", "symlinks", "sparseCheckout", "sparseCheckoutCone"]
@@ -94,12 +107,7 @@ pub fn checkout_config_hash(project: &Project, sparse: &[String]) -> Result<Stri
         filters.iter().flat_map(|name| ["smudge", "process"].map(|key| format!("filter.{name}.{key}")));
     let mut parts: Vec<String> =
         core.into_iter().chain(filters).map(|key| format!("{key} {:?}", config.value(&key))).collect();
-    let user_attributes = match config.value("core.attributesFile") {
-        Some(file) => home.join(file.trim_start_matches("~/")),
-        None => {
-            variable("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git/attributes")
-        }
-    };
+    let user_attributes = user_attributes_in(&config);
     parts.extend([common.join("info/attributes"), user_attributes].map(read));
     parts.extend(gitdir::INHERITED.map(|file| read(common.join(file))));
     parts.push(format!("{:?}", (shell::find_program("git-lfs").is_some(), variable("GIT_LFS_SKIP_SMUDGE"))));

@@ -7,6 +7,7 @@ pub mod filters;
 pub mod landed;
 pub mod merge;
 pub mod other;
+pub mod overlay;
 pub mod pin;
 pub mod pull;
 pub mod settings;

@@ -1,6 +1,6 @@
 //! What a checkout holds that its commit does not, whatever the user's git settings hide.
 
-use super::submodule;
+use super::{overlay, submodule};
 use crate::git;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
@@ -43,7 +43,8 @@ fn status(git_dir: &GitDir, tree: &Path, ignored: &str) -> Result<Vec<(Change, P
         ("core.ignoreCase", "false"),
         ("core.fileMode", "true"),
     ];
-    let git = settings.iter().fold(Git::split(&git_dir.0, tree), |git, (key, value)| git.set(key, value));
+    let git = overlay::through(Git::split(&git_dir.0, tree), git_dir);
+    let git = settings.iter().fold(git, |git, (key, value)| git.set(key, value));
     let listing = git.bytes(&[
         "status",
         "--porcelain",
@@ -122,9 +123,11 @@ fn unreported_folders(
 }
 
 /// A clean filter can hide an edit, such as a notebook's output. So a filtered file that was written
-/// after the checkout was made counts as edited. Git LFS hides nothing.
+/// after the checkout was made counts as edited. Git LFS and our overlays hide nothing.
 fn rewritten_under_filters(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
-    let filtered = ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"];
+    let not_ours = format!(":(exclude,attr:filter={})", overlay::DRIVER);
+    let filtered =
+        ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)", &not_ours];
     let listing = Git::split(&git_dir.0, tree).bytes(&filtered)?;
     let written = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
     let made = tree.join(".git").symlink_metadata().and_then(|it| it.created().or(it.modified())).ok();

@@ -7,6 +7,7 @@ mod commands;
 mod databases;
 mod fence;
 mod hook;
+mod isolation;
 mod safety;
 mod stacks;
 mod support;

@@ -1,8 +1,9 @@
 //! Recognises the database that one variable names: by a URL, or by a name with a login beside it.
 
+use crate::app::search::words::Environment;
+use crate::app::search::{self, words};
 use crate::app::sources::Sources;
 use crate::database::url::{Kind, Server, Url};
-use crate::pattern;
 
 /// A database as one variable names it. The numbers index [`Sources::variables`].
 pub struct DatabaseRef {
@@ -11,6 +12,8 @@ pub struct DatabaseRef {
     pub name: String,
     /// `None` for a URL.
     pub login: Option<Login>,
+    /// Whether it is only a part of the value.
+    pub is_embedded: bool,
 }
 
 /// The variables that go with a bare name.
@@ -44,23 +47,26 @@ impl<'a> Reading<'a> {
         Self { sources, index, key: &variable.key, value: &variable.value }
     }
 
-    pub fn mention(self) -> Option<DatabaseRef> {
-        self.as_url().or_else(|| self.as_bare_name())
+    pub fn databases(self) -> Vec<DatabaseRef> {
+        let embedded = self.embedded();
+        match self.as_url().or_else(|| self.as_bare_name()) {
+            Some(whole) if embedded.len() < 2 => vec![whole],
+            _ => embedded,
+        }
     }
 
-    /// Whether it looks like a store, given that it is no [`DatabaseRef`].
-    pub fn is_unsupported_store(self) -> bool {
-        let is_indexless_redis = self.key == "REDIS_HOST"
-            && ["REDIS_DB", "REDIS_URL"].iter().all(|key| self.sources.beside(self.index, key).is_none());
-        let is_bare_name =
-            ["DB_NAME", "DB_DATABASE", "DATABASE_NAME"].contains(&self.key) && !self.value.is_empty();
-        let is_other_address = || {
-            pattern!(
-                r"(?i)^(mongodb|sqlserver|mssql|oracle|cockroachdb|clickhouse|redis\+\w+|prisma|libsql)\S*://|\b(dbname|database)=|@(tcp|unix)\("
-            )
-            .is_match(self.value)
-        };
-        is_indexless_redis || is_bare_name || self.value.contains(['=', ':']) && is_other_address()
+    fn embedded(self) -> Vec<DatabaseRef> {
+        let found = search::databases_in_value(self.value).into_iter().filter_map(|named| {
+            let server = named.server(named.kind?, &|key| self.lookup(key));
+            Some(DatabaseRef {
+                variable: self.index,
+                server,
+                name: named.name,
+                login: None,
+                is_embedded: true,
+            })
+        });
+        found.collect()
     }
 
     fn value_of(self, index: usize) -> String {
@@ -72,11 +78,16 @@ impl<'a> Reading<'a> {
         beside.map(|other| self.value_of(other)).or_else(|| std::env::var(key).ok())
     }
 
-    /// The first variable, of a prefix plus an ending, that has a value.
-    fn sibling(self, prefixes: &[&str], endings: &[&str]) -> Option<usize> {
+    /// The first variable, of a prefix plus an ending, that has a value. It is spelled in the case of
+    /// our key, and may end in the same environment, as `DB_HOST_TEST` does for `DB_NAME_TEST`.
+    fn sibling(self, prefixes: &[String], endings: &[&str]) -> Option<usize> {
+        let environment = self.key.rfind('_').map(|at| &self.key[at..]).filter(|it| is_environment(it));
+        let is_lower_case = !self.key.contains(|letter: char| letter.is_ascii_uppercase());
         let keys =
             prefixes.iter().flat_map(|prefix| endings.iter().map(move |ending| format!("{prefix}{ending}")));
-        keys.filter_map(|key| self.sources.beside(self.index, &key))
+        let keys = keys.flat_map(|key| environment.map(|it| format!("{key}{it}")).into_iter().chain([key]));
+        keys.map(|key| if is_lower_case { key.to_lowercase() } else { key.to_uppercase() })
+            .filter_map(|key| self.sources.beside(self.index, &key))
             .find(|other| !self.sources.variables[*other].value.is_empty())
     }
 
@@ -84,10 +95,10 @@ impl<'a> Reading<'a> {
         let url = Url::parse(self.value.trim())?;
         let mut server = url.server(&|key| self.lookup(key));
         // JDBC URLs keep their login in variables of their own.
-        let prefix = [self.key.trim_end_matches("URL")];
+        let prefix = [self.key.trim_end_matches("URL").to_owned()];
         let value = |endings: &[&str]| self.sibling(&prefix, endings).map(|other| self.value_of(other));
-        server.user = server.user.or_else(|| value(&["USERNAME", "USER"]));
-        server.password = server.password.or_else(|| value(&["PASSWORD"]));
+        server.user = server.user.or_else(|| value(words::USER));
+        server.password = server.password.or_else(|| value(&["password"]));
         let name = url.database().or_else(|| match url.kind {
             Kind::Postgres => {
                 self.lookup("PGDATABASE").or(server.user.clone()).or_else(|| Some("postgres".to_owned()))
@@ -95,76 +106,89 @@ impl<'a> Reading<'a> {
             Kind::Redis => Some("0".to_owned()),
             Kind::Mysql => None,
         })?;
-        Some(DatabaseRef { variable: self.index, server, name, login: None })
+        Some(DatabaseRef { variable: self.index, server, name, login: None, is_embedded: false })
     }
 
     fn as_bare_name(self) -> Option<DatabaseRef> {
-        let prefixes = self.login_prefixes()?;
-        let find = |endings: &[&str]| self.sibling(&prefixes, endings);
-        let login = Login {
-            host: find(&["HOST", "HOSTNAME", "SERVER", "SOCKET"]),
-            port: find(&["PORT"]),
-            user: find(&["USER", "USERNAME"]),
-            password: find(&["PASSWORD", "PASS"]),
-        };
-        let driver = find(&["CONNECTION", "ENGINE", "DRIVER", "DIALECT", "TYPE", "CLIENT", "ADAPTER"]);
-        let driver = driver.map(|other| self.value_of(other));
-        let kind = match kind_named(&format!("{} {}", prefixes[0], driver.as_deref().unwrap_or(""))) {
+        let is_flag = ["", "true", "false"].contains(&self.value);
+        if is_flag || self.value.contains(['/', ':', '.', ' ', '=']) || words::names_other_store(self.key) {
+            return None;
+        }
+        let prefixes = LoginPrefixes::of(self.key)?;
+        let find = |endings: &[&str]| self.sibling(&prefixes.list, endings);
+        let [host, port, user, password] = words::LOGIN.map(find);
+        let mut login = Login { host, port, user, password };
+        let driver = find(words::DRIVER).map(|other| self.value_of(other));
+        if !prefixes.are_a_servers && user.is_none() && driver.is_none() {
+            // Beside `APP_DB`, `APP_HOST` and `APP_PORT` are the app's own.
+            login = Login { host: None, port: None, user: None, password: None };
+        }
+        let kind = match words::kind_named(&format!("{} {}", self.key, driver.as_deref().unwrap_or(""))) {
             Some(kind) => kind,
             None if driver.is_some() => return None,
             None => self.guess_kind(login)?,
         };
+        let is_index = self.value.parse::<u16>().is_ok();
+        let chooses_product = words::split(self.key).len() == 1 && words::kind_named(self.value).is_some();
+        if is_index != (kind == Kind::Redis) || chooses_product {
+            return None;
+        }
         // Laravel writes `null` for no value.
         let values = login.parts().map(|part| Some(self.value_of(part?)).filter(|it| it != "null"));
         let server = Server::new(kind, values, &|key| self.lookup(key));
-        Some(DatabaseRef { variable: self.index, server, name: self.value.to_owned(), login: Some(login) })
-    }
-
-    /// If it holds a database's name, what its login's variables may begin with, its own prefix first.
-    fn login_prefixes(self) -> Option<[&'a str; 3]> {
-        let may_be_name = ["DB", "DATABASE", "NAME"].iter().any(|word| self.key.contains(word))
-            && !self.value.is_empty()
-            && !self.value.contains(['/', ':', '.']);
-        if !may_be_name || pattern!("MONGO|INFLUX|MSSQL|SQLITE|DYNAMO|COUCH|CLICKHOUSE").is_match(self.key) {
-            return None;
-        }
-        let parts = pattern!(
-            r"^((\w+_)?(?:PG_?|(?:POSTGRES|POSTGRESQL|MYSQL|MARIADB|REDIS|DB|DATABASE|SQL)_))(?:DB|DATABASE|DB_?NAME|NAME)(_TEST)?$"
-        )
-        .captures(self.key)?;
-        let own = parts.get(1)?.as_str();
-        // `TEST_DB_NAME` logs in as `DB_NAME` does, and `POSTGRES_DB` may go with `DB_HOST`.
-        let inner = &own[parts.get(2).map_or(0, |outer| outer.len())..];
-        Some([own, inner, if own.contains("REDIS") { own } else { "DB_" }])
+        let name = self.value.to_owned();
+        Some(DatabaseRef { variable: self.index, server, name, login: Some(login), is_embedded: false })
     }
 
     /// For a name such as `DB_NAME`, where nothing says what the server is.
     fn guess_kind(self, login: Login) -> Option<Kind> {
         let [_, port, user, _] = login.parts().map(|part| part.map(|other| self.value_of(other)));
-        match port.as_deref().unwrap_or("") {
-            port if port.starts_with("330") && port.len() == 4 || port.contains("3306") => Some(Kind::Mysql),
-            "27017" | "1433" | "1521" => None,
-            port => {
-                let mut urls = self.sources.variables.iter().filter_map(|other| Url::parse(&other.value));
-                match urls
-                    .find(|url| url.kind != Kind::Redis && url.database().as_deref() == Some(self.value))
-                {
-                    Some(url) => Some(url.kind),
-                    None if port.is_empty() && user.as_deref() == Some("root") => Some(Kind::Mysql),
-                    None => login.parts().iter().any(Option::is_some).then_some(Kind::Postgres),
-                }
-            }
+        let by_login = words::kind_by_login(port.as_deref(), user.as_deref())?;
+        let mut urls = self.sources.variables.iter().filter_map(|other| Url::parse(&other.value));
+        match urls.find(|url| url.kind != Kind::Redis && url.database().as_deref() == Some(self.value)) {
+            Some(url) if port.is_none() || by_login == Kind::Postgres => Some(url.kind),
+            _ => login.parts().iter().any(Option::is_some).then_some(by_login),
         }
     }
 }
 
-fn kind_named(text: &str) -> Option<Kind> {
-    let words = [
-        ("redis", Kind::Redis),
-        ("mysql", Kind::Mysql),
-        ("mariadb", Kind::Mysql),
-        ("pg", Kind::Postgres),
-        ("postg", Kind::Postgres),
-    ];
-    words.into_iter().find(|(word, _)| text.to_lowercase().contains(word)).map(|(_, kind)| kind)
+fn is_environment(part: &str) -> bool {
+    Environment::of(part) != Environment::Unstated
+}
+
+/// What the variables of a name's login may begin with, the nearest first.
+struct LoginPrefixes {
+    list: Vec<String>,
+    /// Whether the key itself says that they are a database server's.
+    are_a_servers: bool,
+}
+
+impl LoginPrefixes {
+    /// `None` if `key` does not hold a database's name.
+    fn of(key: &str) -> Option<Self> {
+        if !words::is_name_key(&words::of_key(key)) {
+            return None;
+        }
+        let mut parts = words::split(key);
+        parts.pop_if(|last| is_environment(last));
+        parts.pop();
+        let is_servers =
+            |part: &String| words::means_database(part) || part == "sql" || words::kind_named(part).is_some();
+        let prefix = |parts: &[String]| parts.join("_") + "_";
+        let mut list = Vec::new();
+        if key.to_lowercase().starts_with("pgd") {
+            list.push("pg".to_owned());
+        }
+        list.push(prefix(&parts));
+        // `TEST_DB_NAME` logs in as `DB_NAME` does, `REDIS_CACHE_DB` as `REDIS_DB`, and `POSTGRES_DB` may go with `DB_HOST`.
+        let server = parts.iter().position(is_servers);
+        if let Some(at) = server {
+            list.extend([prefix(&parts[at..]), prefix(&parts[at..=at])]);
+        }
+        let are_a_servers = server.is_some() || parts.iter().all(|part| is_environment(part));
+        if are_a_servers && words::kind_named(key) != Some(Kind::Redis) {
+            list.extend(["db_", "database_"].map(str::to_owned));
+        }
+        Some(Self { list, are_a_servers })
+    }
 }

@@ -75,14 +75,12 @@ fn a_linked_file_becomes_a_copy_with_the_same_mode_and_bytes() {
 }
 
 #[test]
-fn a_tracked_file_stays_unedited_and_the_berth_is_isolated() {
+fn a_tracked_file_shows_no_change_and_the_berth_is_isolated() {
     let world = World::new().with_postgres();
     world.write(".gitignore", "");
     world.configure("[[setup]]\nrun = 'psql \"$DATABASE_URL\" -c \"CREATE TABLE made ()\"'\ndatabase = true");
     world.push();
-    let created = world.treeberth(&["new", "a"]).run();
-    let worktree = created.path();
-    assert!(created.stderr.contains(".env is tracked and stays unedited"), "{}", created.stderr);
+    let worktree = world.create("a");
     world.assert_unchanged(&worktree);
     let twin = world.database(&worktree);
     let next = "require('@next/env').loadEnvConfig(process.argv[1], true).combinedEnv.DATABASE_URL";
@@ -128,17 +126,18 @@ fn setup_keeps_what_was_typed_into_the_worktrees_file() {
 #[test]
 fn stores_that_cannot_be_isolated_are_named() {
     let world = World::new();
-    for line in [
-        "MONGO_URI=mongodb://localhost/shop",
-        "DSN='host=localhost dbname=shop'",
-        "DSN=app@tcp(localhost:3306)/shop",
-        "DB_NAME=shop",
-        "REDIS_HOST=localhost",
-    ] {
-        world.write(".env", line);
-        world.assert_told(&format!(
-            "{} names a store that treeberth cannot isolate",
-            line.split('=').next().unwrap()
-        ));
-    }
+    world.write(
+        ".env",
+        "PORT=3000\nMONGO_URI=mongodb://store.invalid/shop\nDB_NAME=shop\nREDIS_HOST=cache.invalid\nS3_BUCKET=files\n\
+         APP_URL=http://localhost:3000\nHOST=0.0.0.0\nMAIL_FROM_ADDRESS=a@b.invalid\nTOKEN=op://dev/shop/token\n\
+         STORE_URL=op://dev/shop/url\n",
+    );
+    let shared =
+        "shared with the main checkout, so do not migrate or wipe: MONGO_URI, DB_NAME, REDIS_HOST, S3_BUCKET";
+    let unknown = "not known, so do not migrate or wipe: STORE_URL;";
+    let worktree = world.create("a");
+    let briefing = world.hook("SessionStart", serde_json::json!({ "cwd": worktree })).ok();
+    assert!(briefing.contains(&format!("{shared}.")) && briefing.contains(unknown), "{briefing}");
+    world.assert_told(shared);
+    world.assert_told(unknown);
 }

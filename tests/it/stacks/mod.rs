@@ -3,7 +3,6 @@
 mod compose;
 mod env_files;
 mod examples;
-mod in_code;
 mod kit;
 mod mariadb;
 mod node;

@@ -108,7 +108,8 @@ fn test_and_shadow_databases_get_their_own_twins_and_a_secondary_remote_is_left_
     );
     world.write_env(".env.test.local", "DATABASE_URL=postgres://<login>/shop_test\n");
     let worktree = world.create("a");
-    let (values, main) = (world.dotenv(worktree.join(".env")), world.database(&worktree));
+    let (values, main) = (world.dotenv(worktree.join(".env")), world.twins(&worktree).remove(0));
+    assert!(!world.env(&worktree).contains_key("DATABASE_URL"), "it would hide .env.test.local");
     let name = |key: &str| values[key].rsplit('/').next().unwrap().to_owned();
     assert_eq!(values["ANALYTICS_URL"], remote);
     assert_eq!(name("TEST_DATABASE_URL"), format!("{main}_test"));

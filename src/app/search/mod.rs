@@ -1,0 +1,51 @@
+//! Finds where a configuration file names a database or a port, whatever its language.
+//!
+//! Nothing here knows a framework. It relies on what their files have in common: URLs, and
+//! settings that are grouped by indentation, brackets or a prefix.
+
+pub mod databases;
+mod expression;
+pub mod files;
+mod outline;
+pub mod ports;
+mod urls;
+pub mod words;
+
+use databases::NamedDatabase;
+use files::Syntax;
+use outline::Outline;
+use ports::NamedPort;
+use std::path::Path;
+use words::Environment;
+
+/// What a text names for development and tests.
+#[derive(Default)]
+pub struct References {
+    pub databases: Vec<NamedDatabase>,
+    pub ports: Vec<NamedPort>,
+}
+
+impl References {
+    /// Spans are offsets into `bytes`, which may be in any encoding that keeps ASCII as it is.
+    pub fn in_file(path: &Path, bytes: &[u8], syntax: Syntax) -> Self {
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        let outline = Outline::new(&text, syntax, Environment::of(&path.to_string_lossy()));
+        Self { databases: databases::find(&outline), ports: ports::find(&outline) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.databases.is_empty() && self.ports.is_empty()
+    }
+}
+
+/// The databases inside a variable's value: in a list, in JSON, or as `host=… dbname=…`.
+pub fn databases_in_value(value: &str) -> Vec<NamedDatabase> {
+    if !databases::may_be_in(value.as_bytes()) {
+        return Vec::new();
+    }
+    databases::find(&Outline::new(value, Syntax::Data, Environment::Unstated))
+}

@@ -1,0 +1,196 @@
+//! Gives a worktree's tracked configuration files the berth's values, behind git's back.
+
+use crate::app::dotenv::Spelling;
+use crate::app::overlay::{self, Overlay};
+use crate::app::replacements::Replacements;
+use crate::app::search::{References, files as search_files};
+use crate::app::sources::{self, Sources};
+use crate::berth::Berth;
+use crate::berth::record::Trust;
+use crate::git::gitdir::GitDir;
+use crate::project::Project;
+use crate::resource::files;
+use crate::sys::{hash, store, tree};
+use crate::vcs::checkout::{checkout_config_hash, user_attributes_file};
+use crate::vcs::overlay::tracked::TrackedFiles;
+use crate::vcs::overlay::{Filter, values_file};
+use crate::vcs::status::Freshness;
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// How many commits' searches are remembered.
+const SEARCHES_KEPT: usize = 50;
+
+/// By env file, the keys that have to be spelled anew.
+pub type EnvValues = BTreeMap<PathBuf, BTreeMap<String, Spelling>>;
+
+pub struct OverlayRequest<'a> {
+    pub sources: &'a Sources,
+    pub replacements: &'a Replacements,
+    pub env_values: &'a EnvValues,
+    pub freshness: Freshness,
+    pub sparse: &'a [String],
+}
+
+struct TrackedText<'a> {
+    path: &'a PathBuf,
+    on_disk: Vec<u8>,
+    /// Without any earlier overlay.
+    committed: Vec<u8>,
+    has_other_filter: bool,
+}
+
+/// The overlay that a worktree has now. It is empty if there is none.
+pub fn current(worktree: &Path) -> Result<Overlay> {
+    let stored = GitDir::of(worktree).map(|git_dir| store::load(&values_file(&git_dir))).transpose()?;
+    Ok(stored.flatten().unwrap_or_default())
+}
+
+/// Gives the tracked files that need no more: they hold the berth's values, or have none to hold.
+#[tracing::instrument(name = "overlays", level = "debug", skip_all)]
+pub fn write(berth: &mut Berth, request: &OverlayRequest<'_>, earlier: &Overlay) -> Result<Vec<PathBuf>> {
+    let worktree = berth.record.path.clone();
+    let is_needed =
+        !request.replacements.is_empty() || !request.env_values.is_empty() || !earlier.files.is_empty();
+    let Some(git_dir) = GitDir::of(&worktree) else { return Ok(Vec::new()) };
+    if !is_needed || !berth.project.is_git() {
+        return Ok(Vec::new());
+    }
+    let tracked = candidates(berth, &git_dir, request)?;
+    let texts = read(&tracked, &worktree, earlier);
+    let mut overlay = Overlay { replacements: request.replacements.clone(), ..Overlay::default() };
+    overlay.succeed(earlier);
+    for text in &texts {
+        if let Some(values) = request.env_values.get(text.path) {
+            let main = request.sources.files.iter().find(|source| source.path == *text.path);
+            let main = main.map(|source| source.file.entries()).unwrap_or_default();
+            overlay.plan_env(text.path, &text.committed, &main, values);
+        }
+    }
+
+    let mut settled = Vec::new();
+    let mut changed = BTreeMap::new();
+    for TrackedText { path, on_disk, committed, has_other_filter } in texts {
+        let version =
+            overlay.smudge(path, &committed).filter(|version| !has_other_filter || *version == committed);
+        if version.is_some() {
+            settled.push(path.clone());
+        } else {
+            overlay.env_edits.remove(path);
+            tracing::debug!(
+                "{} cannot be overlaid; it has another filter: {has_other_filter}",
+                path.display()
+            );
+            berth.record.notes.extend((!request.env_values.contains_key(path)).then(|| unedited_note(path)));
+        }
+        let version = version.unwrap_or_else(|| committed.clone());
+        if version != committed {
+            overlay.files.insert(path.clone());
+        }
+        if version != on_disk {
+            changed.insert(path.clone(), version);
+        }
+    }
+    berth.record.overlaid = overlay.files.iter().cloned().collect();
+    if !overlay.files.is_empty() || !earlier.files.is_empty() {
+        files::preserve(berth, changed.keys().cloned())?;
+        put_on(berth, &git_dir, &tracked, &overlay, &changed)?;
+    }
+    Ok(settled)
+}
+
+pub fn unedited_note(path: &Path) -> String {
+    format!(
+        "{} is tracked and stays unedited, so it names what the main checkout uses: do not migrate or wipe \
+         through it, and start tools with `treeberth run --`",
+        path.display()
+    )
+}
+
+fn read<'a>(tracked: &'a TrackedFiles, worktree: &Path, earlier: &Overlay) -> Vec<TrackedText<'a>> {
+    let read = |(path, has_other_filter): (&'a PathBuf, bool)| {
+        if !tree::stays_inside(worktree, path) || worktree.join(path).is_symlink() {
+            return None;
+        }
+        let on_disk = search_files::read(&worktree.join(path))?;
+        let committed = if has_other_filter { on_disk.clone() } else { earlier.clean(path, &on_disk) };
+        Some(TrackedText { path, on_disk, committed, has_other_filter })
+    };
+    tracked.files.iter().map(|(path, file)| (path, file.has_other_filter)).filter_map(read).collect()
+}
+
+fn put_on(
+    berth: &mut Berth,
+    git_dir: &GitDir,
+    tracked: &TrackedFiles,
+    overlay: &Overlay,
+    changed: &BTreeMap<PathBuf, Vec<u8>>,
+) -> Result<()> {
+    let worktree = &berth.record.path;
+    let filter = Filter {
+        files: overlay.files.iter().map(|path| (path.clone(), overlay.reversals_in(path))).collect(),
+        shared: overlay.shared_reversals(),
+        values: store::encode(overlay)?,
+        user_attributes: user_attributes_file(&berth.project)?,
+    };
+    filter.install(&berth.project, git_dir, worktree)?;
+    for (path, version) in changed {
+        let file = worktree.join(path);
+        store::replace(&file, version, fs_err::metadata(&file)?.permissions().mode() & 0o777)?;
+        tracing::debug!("overlaid {}", path.display());
+    }
+    let was_untouched = git_dir.index_stamp() == berth.record.index_stamp;
+    tracked.forget_sizes(git_dir, worktree, changed.keys())?;
+    if was_untouched {
+        berth.record.index_stamp = git_dir.index_stamp();
+    }
+    Ok(())
+}
+
+/// The env files, and the configuration files that name any database or port.
+fn candidates(berth: &Berth, git_dir: &GitDir, request: &OverlayRequest<'_>) -> Result<TrackedFiles> {
+    let Berth { project, record, .. } = berth;
+    match &record.base {
+        Some(commit) if request.freshness == Freshness::JustCheckedOut && record.trust == Trust::Own => {
+            of_commit(project, git_dir, &record.path, commit, request.sparse)
+        }
+        _ => search(git_dir, &record.path),
+    }
+}
+
+/// For `tree`, an untouched checkout of `commit`. The search is made once, and remembered.
+pub fn of_commit(
+    project: &Project,
+    git_dir: &GitDir,
+    tree: &Path,
+    commit: &str,
+    sparse: &[String],
+) -> Result<TrackedFiles> {
+    let folder = project.cache().join("searches");
+    let file =
+        folder.join(hash::of([commit, &checkout_config_hash(project, sparse)?, env!("CARGO_PKG_VERSION")]));
+    if let Ok(Some(remembered)) = store::load(&file) {
+        return Ok(remembered);
+    }
+    let found = search(git_dir, tree)?;
+    // Forgetting costs only time.
+    let _ = store::save(&file, &found);
+    let mut all = store::list(&folder);
+    all.sort_by_cached_key(|file| store::seconds_since_write(file));
+    all.iter().skip(SEARCHES_KEPT).for_each(|old| drop(std::fs::remove_file(old)));
+    Ok(found)
+}
+
+fn search(git_dir: &GitDir, tree: &Path) -> Result<TrackedFiles> {
+    let names_something = |path: &Path| {
+        let syntax = overlay::syntax_of(path)?;
+        // An encrypted file is not text yet.
+        let bytes = search_files::read(&tree.join(path));
+        Some(bytes.is_none_or(|bytes| !References::in_file(path, &bytes, syntax).is_empty()))
+    };
+    TrackedFiles::list(git_dir, tree, |path| {
+        sources::is_env_name(store::file_name(path)) || names_something(path) == Some(true)
+    })
+}

@@ -1,0 +1,73 @@
+//! What git knows of the tracked files that may be overlaid.
+
+use super::DRIVER;
+use crate::git::gitdir::GitDir;
+use crate::git::{self, Git};
+use crate::sys::both;
+use crate::vcs::checkout::without_local_filters;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+#[derive(Serialize, Deserialize)]
+pub struct TrackedFile {
+    /// Its mode, object and stage, as `git ls-files --stage` prints them.
+    entry: String,
+    /// Such as git-crypt's, which ours cannot be added to.
+    pub has_other_filter: bool,
+}
+
+#[derive(Serialize, Deserialize, Default)]
+pub struct TrackedFiles {
+    pub files: BTreeMap<PathBuf, TrackedFile>,
+    /// Whether any file of the checkout has another filter.
+    has_filters: bool,
+}
+
+impl TrackedFiles {
+    /// The regular files in the index that are `wanted`.
+    pub fn list(git_dir: &GitDir, tree: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Self> {
+        let git = Git::split(&git_dir.0, tree);
+        let not_ours = format!(":(exclude,attr:filter={DRIVER})");
+        let (staged, filtered) = both(
+            || git.bytes(&["ls-files", "--stage", "-z"]),
+            || git.bytes(&["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", &not_ours]),
+        );
+        let filtered = filtered?;
+        let filtered: HashSet<&Path> = git::fields(&filtered).map(git::path).collect();
+        let mut files = BTreeMap::new();
+        for field in git::fields(&staged?).filter(|field| field.starts_with(b"100")) {
+            let Some((entry, path)) = str::from_utf8(field).ok().and_then(|it| it.split_once('\t')) else {
+                continue;
+            };
+            let path = Path::new(path);
+            if wanted(path) {
+                let file = TrackedFile { entry: entry.to_owned(), has_other_filter: filtered.contains(path) };
+                files.insert(path.to_owned(), file);
+            }
+        }
+        Ok(Self { files, has_filters: !filtered.is_empty() })
+    }
+
+    /// Has git compare `paths` by their contents. It takes a file whose size differs from the
+    /// index's for changed without a look, so this enters them again with no size.
+    pub fn forget_sizes<'a>(
+        &self,
+        git_dir: &GitDir,
+        tree: &Path,
+        paths: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
+        let known = paths.filter_map(|path| Some((path, &self.files.get(path)?.entry)));
+        // A file with conflicts is entered afresh when they are resolved.
+        let merged = known.filter(|(_, entry)| entry.ends_with(" 0"));
+        let input: String = merged.map(|(path, entry)| format!("{entry}\t{}\0", path.display())).collect();
+        if input.is_empty() {
+            return Ok(());
+        }
+        // Writing the index reads the files that are as new as it, through their filters.
+        let git = Git::split(&git_dir.0, tree).set("core.attributesFile", "/dev/null");
+        let git = if self.has_filters { without_local_filters(git)? } else { git };
+        git.input(input).run(&["update-index", "-z", "--index-info"])
+    }
+}

@@ -1,0 +1,4 @@
+//! Whatever file names the main database, the worktree's copy names its own, and git sees no change.
+
+mod frameworks;
+mod overlays;
