@@ -18,6 +18,8 @@ export BUN_INSTALL_CACHE_DIR=$TEST_TOOLS/cache/bun
 export UV_CACHE_DIR=$TEST_TOOLS/cache/uv
 export PIP_CACHE_DIR=$TEST_TOOLS/cache/pip
 export POETRY_CACHE_DIR=$TEST_TOOLS/cache/poetry
+export GOCACHE=$TEST_TOOLS/cache/go
+export GOMODCACHE=$TEST_TOOLS/cache/go-modules
 export npm_config_audit=false npm_config_fund=false npm_config_update_notifier=false
 export NEXT_TELEMETRY_DISABLED=1
 
@@ -166,6 +168,38 @@ need_rails() {
     need_postgres && rails_bundle install </dev/null >&2
 }
 
+# Debian has the framework as a system library. Other systems get it from Packagist.
+need_laravel() {
+    if have apt-get; then
+        [ -f /usr/share/php/Illuminate/autoload.php ] && have composer && php -m | grep pdo_pgsql >/dev/null && return
+        system_install Laravel "php-cli php-pgsql composer php-laravel-framework" ""
+        return
+    fi
+    have php composer || system_install PHP "" "php composer" || return
+    export LARAVEL_AUTOLOAD=$TEST_TOOLS/laravel/vendor/autoload.php
+    [ -f "$LARAVEL_AUTOLOAD" ] && return
+    installing Laravel "from Packagist"
+    mkdir -p "$TEST_TOOLS/laravel"
+    composer --working-dir "$TEST_TOOLS/laravel" require laravel/framework:^8.83 </dev/null >&2
+}
+
+need_phpcs() { have phpcs || system_install PHP_CodeSniffer php-codesniffer php-code-sniffer; }
+
+# Debian has the example's libraries as sources for GOPATH. Other systems get them as modules.
+need_go() {
+    if have apt-get; then
+        export GO111MODULE=off GOPATH=/usr/share/gocode
+        have go sql-migrate && [ -d $GOPATH/src/github.com/lib/pq ] && [ -d $GOPATH/src/github.com/joho/godotenv ] &&
+            return
+        system_install Go "golang-go sql-migrate golang-github-lib-pq-dev golang-github-joho-godotenv-dev" ""
+        return
+    fi
+    have go || system_install Go "" go || return
+    have sql-migrate && return
+    installing sql-migrate "with Go"
+    GOBIN=$TEST_TOOLS/bin go install github.com/rubenv/sql-migrate/sql-migrate@v1.7.0 </dev/null >&2
+}
+
 need_rubocop() {
     have rubocop && return
     if have apt-get; then
@@ -246,7 +280,7 @@ need_env_loaders() {
 
 need_test_tools() {
     local tool
-    for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails \
+    for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails laravel go \
         claude sandbox pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky; do
         "need_$tool" || return
     done
@@ -254,7 +288,7 @@ need_test_tools() {
 
 need_lint_tools() {
     local tool
-    for tool in shellcheck ruff mypy oxlint rubocop actionlint; do
+    for tool in shellcheck ruff mypy oxlint rubocop phpcs go actionlint; do
         "need_$tool" || return
     done
 }

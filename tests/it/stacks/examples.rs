@@ -177,3 +177,36 @@ fn axum_with_sqlx_runs_in_two_worktrees_and_gets_no_copy_of_target() {
     );
     example.show(&world, |a, b| assert!(a.join("target").is_dir() && b.join("target").is_dir()));
 }
+
+#[test]
+fn laravel_runs_seeded_in_two_worktrees() {
+    let migration = "<?php return new class extends Illuminate\\Database\\Migrations\\Migration {
+        public function up() { Illuminate\\Support\\Facades\\DB::statement(\"INSERT\"); } };";
+    let example = Example {
+        name: "laravel",
+        database: "diary_dev",
+        migration: ("database/migrations/2025_01_02_000000_add_note.php", migration),
+        migrate: "php artisan migrate",
+        test: "php artisan migrate:status",
+    };
+    let world = example.world();
+    example.show(&world, |a, b| {
+        assert_eq!([a, b].map(|it| world.pg().sql(&world.twins(it)[0], "TABLE users")), ["admin"; 2]);
+    });
+}
+
+#[test]
+fn go_with_sql_migrate_and_an_address_for_a_port_runs_in_two_worktrees() {
+    let example = Example {
+        name: "go",
+        database: "memo_dev",
+        migration: ("migrations/2_add_note.sql", "-- +migrate Up\nINSERT;\n"),
+        migrate: "treeberth run -- sql-migrate up",
+        test: "go test .",
+    };
+    let world = example.world();
+    example.show(&world, |a, _| {
+        let address = format!("localhost:{}", world.ports_of(a)["web"]);
+        assert_eq!(world.dotenv(a.join(".env"))["HTTP_ADDRESS"], address);
+    });
+}

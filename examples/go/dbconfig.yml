@@ -1,0 +1,4 @@
+development:
+  dialect: postgres
+  datasource: ${DB_SOURCE}
+  dir: migrations
