@@ -135,21 +135,49 @@ fn dev_starts_the_servers_and_watchers_of_one_script_each_on_its_own_port() {
 }
 
 #[test]
-fn a_port_that_is_fixed_in_the_source_is_named() {
+fn a_port_that_a_stacks_own_file_fixes_is_moved_there() {
     let plain = ("package.json", r#"{"scripts": {"dev": "node server.js"}}"#);
-    let cargo = ("Cargo.toml", "[dependencies]\naxum = '0.8'");
-    let cases: [(&[(&str, &str)], &str); 4] = [
-        (&[plain, ("server.js", "app.listen(3000)")], "port is fixed in its source"),
-        (&[("package.json", r#"{"scripts": {"dev": "PORT=4000 node ."}}"#)], "the dev script fixes PORT"),
-        (
-            &[plain, ("vite.config.js", "proxy: { '/api': 'http://localhost:8000' }")],
-            "proxy has a fixed port",
-        ),
-        (&[cargo, ("src/main.rs", r#"TcpListener::bind("0.0.0.0:3000")"#)], "port is fixed in src/main.rs"),
+    let cases: &[FileList] = &[
+        &[("server.js", "app.listen(4100)"), plain],
+        &[("package.json", r#"{"scripts": {"dev": "PORT=4100 node ."}}"#)],
+        &[
+            ("vite.config.js", "proxy: { '/api': 'http://localhost:4100' }"),
+            ("server.js", "app.listen(4100)"),
+            plain,
+        ],
+        &[
+            ("src/main.rs", r#"TcpListener::bind("0.0.0.0:4100")"#),
+            ("Cargo.toml", "[dependencies]\naxum = '0.8'"),
+        ],
+        &[
+            ("cmd/api/main.go", "package main\nhttp.ListenAndServe(\":4100\", nil)"),
+            ("go.mod", "module shop"),
+        ],
+        &[
+            ("config/dev.exs", "config :shop, Endpoint,\n  http: [ip: {127, 0, 0, 1}, port: 4100]"),
+            ("mix.exs", "{:phoenix, \"1\"}"),
+        ],
+        &[
+            ("src/main/resources/application.yml", "server:\n  port: 4100\n"),
+            ("pom.xml", "spring-boot-maven-plugin"),
+        ],
+        &[
+            ("Procfile.dev", "web: bin/rails server -p 4100\n"),
+            ("Gemfile", ""),
+            ("bin/rails", ""),
+            ("bin/dev", ""),
+        ],
     ];
-    for (files, phrase) in cases {
+    for files in cases {
         let world = World::new();
         world.write_all(files);
-        world.assert_told(phrase);
+        world.push();
+        let worktree = world.create("a");
+        let (file, text) = files[0];
+        assert_eq!(
+            read(worktree.join(file)),
+            text.replace("4100", &world.ports_of(&worktree)["web"].to_string())
+        );
+        world.assert_unchanged(&worktree);
     }
 }
