@@ -151,7 +151,8 @@ fn check(config: &Config) -> Result<()> {
     }
     let outputs =
         config.setup.iter().flat_map(|step| step.outputs.iter().map(Path::new).chain([step.dir.as_path()]));
-    let mut paths = outputs.chain(config.ports.values().map(|port| port.dir.as_path()));
+    let others = config.ports.values().map(|port| &port.dir).chain(&config.database.sqlite);
+    let mut paths = outputs.chain(others.map(PathBuf::as_path));
     if let Some(path) = paths.find(|path| !tree::leads_down(path)) {
         let cause = format!("the configuration names `{}`, which is outside the worktree", path.display());
         return Err(problem(cause, "use a relative path without `..`"));

@@ -161,6 +161,9 @@ pub struct DatabaseSettings {
     /// Give development and test a database each, through .env.development.local and
     /// .env.test.local, and keep the variable out of the shell.
     pub per_environment: bool,
+    /// The SQLite files that the app uses if no env file or configuration file names a database.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sqlite: Vec<PathBuf>,
 }
 
 impl Default for DatabaseSettings {
@@ -172,6 +175,7 @@ impl Default for DatabaseSettings {
             url_command: None,
             url_variable: None,
             per_environment: false,
+            sqlite: Vec::new(),
         }
     }
 }

@@ -44,7 +44,8 @@ impl FoundServers {
     /// The main server keeps its port's name. Others are named after their folder, script or stack.
     pub fn into_ports(self) -> BTreeMap<String, Port> {
         let servers = ranked(self.servers);
-        let readers = servers.iter().skip(1).filter(|it| it.port.reads_its_port()).count();
+        let readers =
+            servers.iter().skip(1).filter(|it| it.port.run.is_some() && it.port.reads_its_port()).count();
         let has_several = servers.len() > 1;
         let mut ports = BTreeMap::new();
         for server in servers {
@@ -72,8 +73,17 @@ fn in_background(Watcher { dir, run }: &Watcher) -> String {
 /// Each server once, the main one first.
 fn ranked(mut servers: Vec<FoundServer>) -> Vec<FoundServer> {
     servers.sort_by_key(|server| server.is_second_hand);
+    let delegated: Vec<PathBuf> =
+        servers.iter().filter(|it| it.is_second_hand).map(|it| it.port.dir.clone()).collect();
     let mut kept: Vec<FoundServer> = Vec::new();
-    for server in servers {
+    for mut server in servers {
+        // A dev script that starts packages, and passes over a tool, does so on purpose.
+        if server.port.kind == ServerKind::Tool
+            && !delegated.is_empty()
+            && !delegated.contains(&server.port.dir)
+        {
+            server.port.run = None;
+        }
         let repeats = |other: &FoundServer| {
             other.port.dir == server.port.dir && (!other.is_second_hand || other.port.run == server.port.run)
         };

@@ -145,5 +145,6 @@ fn add(config: &mut Config, part: Config, dir: &Path) {
     config.dev.run = config.dev.run.take().or(part.dev.run);
     config.database.enabled &= part.database.enabled;
     config.database.per_environment |= part.database.per_environment;
+    config.database.sqlite.extend(part.database.sqlite.iter().map(|file| dir.join(file)));
     config.redis.enabled &= part.redis.enabled;
 }

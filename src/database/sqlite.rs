@@ -25,6 +25,11 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// A file that each checkout has at the same `path`.
+    pub fn inside(main: &Path, path: &Path) -> Self {
+        Self { origin: main.join(path), twin: path.components().collect(), shared_path: None }
+    }
+
     /// `dir` is the env file's folder in `main`.
     pub fn parse(key: &str, value: &str, main: &Path, dir: &Path) -> Option<Self> {
         let parts = crate::pattern!(r"(?i)^((?:jdbc:)?sqlite3?(?:\+\w+)?:|file:)?(//)?([^?:]+)(\?.*)?$")

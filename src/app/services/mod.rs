@@ -74,6 +74,8 @@ pub struct Services {
     pub shared: Vec<(Server, String)>,
     pub notes: Vec<String>,
     supabase_ports: Vec<u16>,
+    /// The SQLite files that the app falls back on.
+    default_sqlite: Vec<Reference>,
 }
 
 impl Services {
@@ -85,7 +87,7 @@ impl Services {
             Url::parse(text).is_some_and(|url| url.kind != Kind::Redis && url.server(&|_| None).is_local())
         });
         let found = Self::in_sources(sources, config, main)?;
-        let lacks_main = found.main.is_none() && found.sqlite().next().is_none();
+        let lacks_main = found.main.is_none() && found.named_sqlite().next().is_none();
         match inherited {
             Some(url) if config.database.enabled && !config.is_library() && lacks_main => {
                 sources.inherit(USUAL_KEY, &url);
@@ -100,6 +102,10 @@ impl Services {
     }
 
     pub fn sqlite(&self) -> impl Iterator<Item = &Reference> {
+        self.named_sqlite().chain(&self.default_sqlite)
+    }
+
+    fn named_sqlite(&self) -> impl Iterator<Item = &Reference> {
         self.roles.values().filter_map(|role| match role {
             Role::Sqlite(reference) => Some(reference),
             _ => None,
@@ -141,7 +147,16 @@ impl Services {
             services.add_test_database(sources);
         }
         if config.database.enabled && !services.has_database() && !services.has_unreachable(sources) {
-            services.notes.extend(example_note(sources, main));
+            if config.database.sqlite.is_empty()
+                || !services.shared_files.is_empty()
+                || names_a_server(sources)
+            {
+                services.notes.extend(example_note(sources, main));
+            } else {
+                services
+                    .default_sqlite
+                    .extend(config.database.sqlite.iter().map(|it| Reference::inside(main, it)));
+            }
         }
         Ok(services)
     }
@@ -332,6 +347,13 @@ fn supabase_ports(main: &Path) -> Vec<u16> {
     let tables = database.into_iter().chain(database.and_then(|it| it.get("pooler")));
     let configured = tables.filter_map(|table| u16::try_from(table.get("port")?.as_integer()?).ok());
     configured.chain(SUPABASE_PORTS).collect()
+}
+
+/// Whether the env files choose a database server, of a kind that we know or not.
+fn names_a_server(sources: &Sources) -> bool {
+    let chooses = crate::pattern!(r"^(?:DB|DATABASE|SQL|MONGO)\w*(?:CONNECTION|ENGINE|DRIVER|URL|URI)$");
+    let mut variables = sources.variables.iter().filter(|it| it.layer == Layer::Development);
+    variables.any(|it| chooses.is_match(&it.key) && !it.value.is_empty() && !it.value.contains("sqlite"))
 }
 
 fn remote_main(sources: &Sources, mention: &DatabaseRef) -> anyhow::Error {

@@ -325,3 +325,25 @@ fn a_bad_profile_or_stack_is_named_with_its_fix() {
     world.configure("stack = 'cobol'");
     world.treeberth(&["config"]).run().refused(&["no stack `cobol`", "node", "pages"]);
 }
+
+#[test]
+fn the_sqlite_file_that_an_app_falls_back_on_is_its_database_unless_a_server_is_named() {
+    let laravel: FileList = &[("composer.json", "{}"), ("artisan", ""), ("database/migrations/1.php", "")];
+    let flask: FileList = &[
+        ("requirements.txt", "flask"),
+        (".flaskenv", ""),
+        ("migrations/alembic.ini", ""),
+        ("config.py", "URI = env('DATABASE_URL') or 'sqlite:///' + join(base, 'app.db')"),
+    ];
+    for (files, env, phrase) in [
+        (laravel, "DB_CONNECTION=sqlite", "database/database.sqlite"),
+        (laravel, "DB_CONNECTION=mongodb", "`migrate` is skipped"),
+        (flask, "", "app.db"),
+    ] {
+        let world = World::new();
+        world.write_all(files);
+        world.write(".env", env);
+        let init = world.treeberth(&["init"]).run();
+        assert!(init.stdout.contains(phrase) || init.stderr.contains(phrase), "{init:?}");
+    }
+}
