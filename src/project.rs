@@ -171,7 +171,7 @@ impl Project {
 
     /// The folder's name carries the cache's format: a new format starts a new folder.
     pub fn cache(&self) -> PathBuf {
-        self.state.join("cache/v1")
+        self.state.join("cache/v2")
     }
 
     pub fn logs(&self) -> PathBuf {

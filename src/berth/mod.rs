@@ -4,6 +4,7 @@
 mod find;
 mod handle;
 pub mod name;
+pub mod progress;
 pub mod record;
 pub mod resources;
 mod upgrade;

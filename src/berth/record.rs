@@ -3,6 +3,7 @@
 //! Later releases must open what this one writes: add fields with defaults, and rename none. Any
 //! other change needs a new version, and a step in `upgrade`.
 
+use super::progress::{Done, Progress};
 use super::resources::{Databases, OwnDatabase, RedisIndex, Resource};
 use crate::config::Vcs;
 use crate::database::url::Server;
@@ -63,6 +64,8 @@ pub struct Made {
     pub links: Vec<PathBuf>,
     /// When the create ended, in nanoseconds. Ignored files that have not changed since are its own.
     pub ignored_until: Option<u64>,
+    /// The cached results that the create put here, the outermost first.
+    pub results: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, Clone, Default)]
@@ -103,8 +106,10 @@ pub struct Record {
     /// The tracked files that hold its values, unseen by git.
     pub overlaid: Vec<PathBuf>,
     pub servers: Vec<DevServer>,
-    /// The keys of the steps that it has been through.
-    pub steps: BTreeSet<String>,
+    /// `None` in a record of an earlier release.
+    pub progress: Option<Progress>,
+    /// By label: its progress when that snapshot was made.
+    pub progress_at: BTreeMap<String, Progress>,
     pub made: Made,
     pub notes: Vec<String>,
     /// The clients, and the people's previews, that have been in it.
@@ -135,6 +140,26 @@ impl Record {
         if let Some(session) = session.filter(|it| !self.sessions.contains(it)) {
             self.sessions.retain(|earlier| earlier.may_be_alive());
             self.sessions.push(session);
+        }
+    }
+
+    pub fn done(&self, step_id: &str) -> Option<&Done> {
+        self.progress.as_ref()?.done.get(step_id)
+    }
+
+    pub fn has_seed_data(&self) -> bool {
+        self.progress.as_ref().is_some_and(|progress| progress.is_seeded)
+    }
+
+    /// Notes which steps the snapshot `label` has been through.
+    pub fn note_snapshot(&mut self, label: &str) {
+        self.progress_at.extend(self.progress.clone().map(|progress| (label.to_owned(), progress)));
+    }
+
+    /// Notes that the databases are back at the snapshot `label`.
+    pub fn note_reset(&mut self, label: &str) {
+        if let Some(progress) = &mut self.progress {
+            progress.take_databases_back_to(&self.progress_at.get(label).cloned().unwrap_or_default());
         }
     }
 

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 pub enum Contents {
     Empty,
     Template(String),
-    /// A copy of this database of the main checkout's.
+    /// A copy of this database, which is usually the main checkout's.
     Main(String),
     Unique,
 }
@@ -66,24 +66,33 @@ fn cache_of(servers: &Servers) -> Owner {
     Owner::cache(servers.owner.repository.clone())
 }
 
-/// The template of `entry` for each origin, with its server. `None` if it has templates, but one is missing.
-pub fn templates_of<'a>(
+/// Whether `entry` can stand for these databases: it was built with them all, and its templates are there.
+pub fn has_templates<'a>(
     entry: &CacheEntry,
     origins: impl Iterator<Item = (String, &'a Server)>,
     servers: &mut Servers,
-) -> Result<Option<Vec<(Server, Template)>>> {
-    let mut found = Vec::new();
-    for (origin, server) in origins.filter(|_| !entry.templates.is_empty()) {
-        let Some(template) = entry.templates.iter().find(|it| it.origin == origin) else { return Ok(None) };
-        if !has_template(servers, server, &template.name)? {
-            return Ok(None);
-        }
-        found.push((server.clone(), template.clone()));
+) -> Result<bool> {
+    if entry.templates.is_empty() {
+        return Ok(true);
     }
-    Ok(Some(found))
+    for (origin, server) in origins {
+        let is_there = match entry.templates.iter().find(|it| it.origin == origin) {
+            Some(template) => has_template(servers, server, &template.name)?,
+            None => entry.origins.contains(&origin),
+        };
+        if !is_there {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 impl StagedDatabase {
+    fn become_unique(&mut self) {
+        self.holds = Some(Contents::Unique);
+        self.wanted = Contents::Unique;
+    }
+
     /// False if there was none to take.
     fn take_spare(&self, servers: &mut Servers) -> Result<bool> {
         let Contents::Template(template) = &self.wanted else { return Ok(false) };
@@ -116,7 +125,7 @@ impl StagedDatabase {
 impl StagedDatabases {
     pub fn can_use(&mut self, entry: &CacheEntry) -> Result<bool> {
         let hosts = self.list.iter().map(|database| (database.origin.clone(), &database.server));
-        Ok(templates_of(entry, hosts, &mut self.servers)?.is_some())
+        has_templates(entry, hosts, &mut self.servers)
     }
 
     pub fn want(&mut self, entry: &CacheEntry) {
@@ -154,19 +163,72 @@ impl StagedDatabases {
         self.list.iter().map(|database| self.servers.on(&database.server)?.activity(&database.name)).collect()
     }
 
-    pub fn mark_written(&mut self) {
-        for database in self.list.iter_mut().filter(|database| !matches!(database.wanted, Contents::Main(_)))
-        {
-            (database.holds, database.wanted) = (Some(Contents::Unique), Contents::Unique);
-        }
+    /// Notes that a command may have written to every database but those named in `unchanged`.
+    pub fn mark_written(&mut self, unchanged: &[String]) {
+        self.list
+            .iter_mut()
+            .filter(|it| !unchanged.contains(&it.name))
+            .for_each(StagedDatabase::become_unique);
     }
 
-    pub fn are_unique(&self) -> bool {
-        self.list.iter().any(|database| database.wanted == Contents::Unique)
+    /// The digests of the databases that `is_wanted` picks, with their names.
+    pub fn digests(&mut self, is_wanted: impl Fn(&StagedDatabase) -> bool) -> Result<Vec<(String, String)>> {
+        let wanted = self.list.iter().filter(|database| is_wanted(database));
+        wanted.map(|it| Ok((it.name.clone(), self.servers.on(&it.server)?.digest(&it.name)?))).collect()
+    }
+
+    /// What each database can be made again from. One that no template stands for is copied.
+    pub fn checkpoint(&mut self) -> Result<Vec<Contents>> {
+        let save = |database: &StagedDatabase| match &database.wanted {
+            Contents::Unique => {
+                self.servers.make(&database.server, Filling::CopyOfOwn(&database.name)).map(Contents::Main)
+            }
+            known => Ok(known.clone()),
+        };
+        self.list.iter().map(save).collect()
+    }
+
+    /// Throws away what was written since `checkpoint`.
+    pub fn go_back(&mut self, checkpoint: &[Contents]) -> Result<()> {
+        for (database, contents) in self.list.iter_mut().zip(checkpoint) {
+            database.holds = Some(Contents::Unique);
+            database.wanted = contents.clone();
+        }
+        self.settle()
+    }
+
+    /// Drops the copies that `checkpoint` made.
+    pub fn forget(&mut self, checkpoint: &[Contents]) -> Result<()> {
+        for (database, contents) in self.list.iter_mut().zip(checkpoint) {
+            if let Contents::Main(copy) = contents {
+                database.become_unique();
+                self.servers.drop(&database.server, copy)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes each database of `origins` that is still empty a copy of the first.
+    pub fn copy_first_to(&mut self, origins: &[String]) -> Result<()> {
+        let Some((first, others)) = self.list.split_first_mut() else { return Ok(()) };
+        for other in
+            others.iter_mut().filter(|it| origins.contains(&it.origin) && it.wanted == Contents::Empty)
+        {
+            other.wanted = match &first.wanted {
+                Contents::Unique => Contents::Main(first.name.clone()),
+                known => known.clone(),
+            };
+        }
+        if first.wanted == Contents::Unique {
+            let source = Contents::Main(first.name.clone());
+            self.settle()?;
+            self.list.iter_mut().filter(|it| it.wanted == source).for_each(StagedDatabase::become_unique);
+        }
+        Ok(())
     }
 
     pub fn mention(&mut self, texts: &[String]) -> Result<bool> {
-        for database in &self.list {
+        for database in self.list.iter().filter(|it| it.wanted == Contents::Unique) {
             if self.servers.on(&database.server)?.mentions(&database.name, texts)? {
                 return Ok(true);
             }
@@ -174,13 +236,14 @@ impl StagedDatabases {
         Ok(false)
     }
 
-    /// Copies the databases for `entry`. The copies stay the berth's until [`Self::hand_over`].
+    /// Copies for `entry` the databases that were written to. The copies stay the berth's until [`Self::hand_over`].
     pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
         let (prefix, mut copies) = (cache_of(&self.servers).prefix(), Vec::new());
-        for (index, database) in self.list.iter().enumerate() {
+        entry.origins = self.list.iter().map(|database| database.origin.clone()).collect();
+        for (index, database) in self.list.iter().filter(|it| it.wanted == Contents::Unique).enumerate() {
             let copy = self.servers.make(&database.server, Filling::CopyOfOwn(&database.name))?;
             let engine = self.servers.on(&database.server)?;
-            // A visitor's session would block every copy of it.
+            // A stray session would block every copy of it.
             engine.close(&copy)?;
             let name = format!("{prefix}{}{index:02}", entry.id);
             entry.templates.push(Template {
@@ -195,7 +258,8 @@ impl StagedDatabases {
 
     /// Gives `copies` to the cache, once `entry` is published: the sweep drops templates without one.
     pub fn hand_over(&mut self, project: &Project, entry: &CacheEntry, copies: &[String]) -> Result<()> {
-        for ((database, template), copy) in self.list.iter_mut().zip(&entry.templates).zip(copies) {
+        let written = self.list.iter_mut().filter(|it| it.wanted == Contents::Unique);
+        for ((database, template), copy) in written.zip(&entry.templates).zip(copies) {
             store::save(&servers_folder(project)?.join(database.server.id()), &database.server)?;
             self.servers.publish(&database.server, copy, &template.name)?;
             database.wanted = Contents::Template(template.name.clone());

@@ -1,11 +1,11 @@
-//! Steps' pristine results, by key. An entry appears whole, by renaming, and never changes.
+//! Steps' pristine results. An entry appears whole, by renaming, and its contents never change.
 
 use super::relocate::{BerthValues, Portability, Scanner};
 use super::spares::Pool;
 use super::{relocate, spares};
 use crate::project::Project;
 use crate::sys::tree::Tally;
-use crate::sys::{fault, hash, ignores, store, tree};
+use crate::sys::{fault, hash, ignores, now, store, tree};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
@@ -26,18 +26,36 @@ impl std::fmt::Display for Stale {
 
 #[derive(Serialize, Deserialize, Clone, Default)]
 pub struct CacheEntry {
-    pub key: String,
-    /// Tells its spares and templates from those of an earlier entry of the same key.
     pub id: String,
-    /// The result is particular to its worktree, so nothing is kept, and no one waits for it.
-    pub in_place: bool,
+    /// Why the result is particular to its worktree. If it is, nothing is kept, and no one waits for it.
+    pub in_place: Option<String>,
+    /// The step is a seed that failed. This is the note that says so.
+    pub failure: Option<String>,
     /// Where the stored `0`, `1`, … belong in a worktree.
     pub paths: Vec<PathBuf>,
     pub tally: Tally,
     pub built_in: PathBuf,
     /// The files that hold that path.
     pub relocations: Vec<PathBuf>,
+    pub used_database: bool,
+    /// Of the databases that the step wrote to.
     pub templates: Vec<Template>,
+    /// The ids of all the main databases that the worktree had its own of, if the step wrote to any.
+    pub origins: Vec<String>,
+    /// Data may be dated from the clock, so it is not served after this time.
+    pub expires: Option<u64>,
+    /// What the project's scripts added to the packages, if that is all that they did to them.
+    pub added_by_scripts: Option<Vec<PathBuf>>,
+}
+
+/// What has been learnt about an entry since it was published.
+#[derive(Clone, Copy)]
+pub enum Finding {
+    /// Running its step again on it changes nothing.
+    Repeatable,
+    NotRepeatable,
+    /// Starting from it has gone wrong.
+    NoStartingPoint,
 }
 
 /// A database as a step left it.
@@ -53,15 +71,16 @@ fn results(project: &Project) -> PathBuf {
 }
 
 impl CacheEntry {
-    pub fn new(key: &str, built_in: &Path) -> Self {
-        Self { key: key.to_owned(), id: hash::random_id(), built_in: built_in.to_owned(), ..Self::default() }
+    pub fn new(built_in: &Path) -> Self {
+        Self { id: hash::random_id(), built_in: built_in.to_owned(), ..Self::default() }
     }
 
-    pub fn find(project: &Project, key: &str) -> Option<Self> {
-        store::load(&results(project).join(key).join(ENTRY)).ok().flatten()
+    pub fn find(project: &Project, id: &str) -> Option<Self> {
+        let entry: Self = store::load(&results(project).join(id).join(ENTRY)).ok()??;
+        entry.expires.is_none_or(|time| now() < time).then_some(entry)
     }
 
-    /// Every entry, the least recently used first. Damaged ones are thrown out.
+    /// Every entry, the least recently used first. Damaged and expired ones are thrown out.
     pub fn all(project: &Project) -> Result<Vec<Self>> {
         let mut entries = Vec::new();
         for folder in store::list_folders(&results(project)) {
@@ -77,7 +96,24 @@ impl CacheEntry {
     }
 
     fn folder(&self, project: &Project) -> PathBuf {
-        results(project).join(&self.key)
+        results(project).join(&self.id)
+    }
+
+    fn file_of(&self, project: &Project, finding: Finding) -> PathBuf {
+        self.folder(project).join(match finding {
+            Finding::Repeatable => "repeatable",
+            Finding::NotRepeatable => "not-repeatable",
+            Finding::NoStartingPoint => "no-starting-point",
+        })
+    }
+
+    pub fn is(&self, project: &Project, finding: Finding) -> bool {
+        self.file_of(project, finding).exists()
+    }
+
+    pub fn note(&self, project: &Project, finding: Finding) {
+        // An entry that has been evicted needs no note.
+        let _ = std::fs::write(self.file_of(project, finding), "");
     }
 
     pub fn pool(&self, project: &Project) -> Pool {
@@ -89,17 +125,17 @@ impl CacheEntry {
     }
 
     pub fn fits(&self, worktree: &Path) -> bool {
-        !self.in_place && (self.relocations.is_empty() || relocate::is_possible(&self.built_in, worktree))
+        self.relocations.is_empty() || relocate::is_possible(&self.built_in, worktree)
     }
 
-    /// Copies `paths` of the worktree into `staging`, and gives the worst verdict on any file.
+    /// Copies `paths` of the worktree into `staging`, and gives the worst verdict on any file, with that file.
     pub fn gather(
         &mut self,
         paths: Vec<PathBuf>,
-        particulars: &BerthValues,
+        values: &BerthValues,
         staging: &Path,
-    ) -> Result<Portability> {
-        let (scanner, (sender, verdicts)) = (Scanner::new(&self.built_in, particulars), mpsc::channel());
+    ) -> Result<(Portability, PathBuf)> {
+        let (scanner, (sender, verdicts)) = (Scanner::new(&self.built_in, values), mpsc::channel());
         let examine = |file: &Path, metadata: &Metadata| {
             let is_wanted = !ignores::is_noise(file);
             let verdict = if is_wanted && !metadata.is_dir() {
@@ -113,29 +149,28 @@ impl CacheEntry {
             Ok(is_wanted)
         };
         store::make_private_dir(&staging.join("files"))?;
+        let mut tally = tree::measure(&staging.join("files"))?;
         for (index, path) in paths.iter().enumerate() {
             let copy = staging.join("files").join(index.to_string());
-            self.tally += tree::copy_where(&self.built_in.join(path), &copy, examine)?;
+            tally += tree::copy_where(&self.built_in.join(path), &copy, examine)?;
         }
-        let (verdicts, relocations): (Vec<Portability>, _) = verdicts.try_iter().unzip();
-        (self.paths, self.relocations) = (paths, relocations);
-        Ok(verdicts.into_iter().max().unwrap_or(Portability::Portable))
+        let verdicts: Vec<(Portability, PathBuf)> = verdicts.try_iter().collect();
+        self.tally = tally;
+        self.paths = paths;
+        self.relocations = verdicts.iter().map(|(_, file)| file.clone()).collect();
+        Ok(verdicts.into_iter().max().unwrap_or((Portability::Portable, PathBuf::new())))
     }
 
-    /// The caller holds the key's lock.
     pub fn publish(&self, project: &Project, staging: &Path) -> Result<()> {
         store::save(&staging.join(ENTRY), self)?;
         store::make_private_dir(&results(project))?;
-        project.discard(&self.folder(project))?;
         fault::point("cache:gathered");
         Ok(fs_err::rename(staging, self.folder(project))?)
     }
 
     /// Its templates go at the next sweep.
     pub fn discard(&self, project: &Project) -> Result<()> {
-        if Self::find(project, &self.key).is_some_and(|current| current.id == self.id) {
-            project.discard(&self.folder(project))?;
-        }
+        project.discard(&self.folder(project))?;
         project.discard(&self.pool(project).0)
     }
 
@@ -148,8 +183,14 @@ impl CacheEntry {
         Ok(())
     }
 
-    /// Puts the files into `worktree`, from a spare if there is one.
-    pub fn deliver(&self, project: &Project, worktree: &Path, staging: &Path) -> Result<()> {
+    /// Puts the paths that are `wanted` into `worktree`, from a spare if there is one.
+    pub fn deliver(
+        &self,
+        project: &Project,
+        worktree: &Path,
+        staging: &Path,
+        wanted: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
         // The time of its last use decides what is evicted first.
         store::touch(&self.folder(project).join(ENTRY))?;
         let copy = staging.join(&self.id);
@@ -160,12 +201,14 @@ impl CacheEntry {
             self.copy_to(project, &copy)?;
         }
         fault::point("cache:taken");
-        for (index, path) in self.paths.iter().enumerate() {
+        for (index, path) in self.paths.iter().enumerate().filter(|(_, path)| wanted(path)) {
             ensure!(tree::stays_inside(worktree, path), "{} leads out of the worktree", path.display());
             fs_err::create_dir_all(store::parent(&worktree.join(path))?)?;
             merge(&copy.join(index.to_string()), &worktree.join(path))?;
         }
-        relocate::apply(&self.relocations, &self.built_in, worktree)
+        let relocations: Vec<PathBuf> =
+            self.relocations.iter().filter(|path| wanted(path)).cloned().collect();
+        relocate::apply(&relocations, &self.built_in, worktree)
     }
 }
 

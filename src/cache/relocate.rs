@@ -21,6 +21,8 @@ pub struct BerthValues {
     pub distinct: Vec<String>,
     /// Likely to occur by chance in packages: bare port numbers, the name.
     pub words: Vec<String>,
+    /// Folders of others' code, in which the words are not looked for.
+    pub packages: Vec<PathBuf>,
 }
 
 /// From best to worst.
@@ -38,13 +40,20 @@ pub struct Scanner<'a> {
     path: Finder<'a>,
     distinct: Vec<Finder<'a>>,
     words: Vec<Finder<'a>>,
+    packages: &'a [PathBuf],
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(worktree: &'a Path, particulars: &'a BerthValues) -> Self {
+    pub fn new(worktree: &'a Path, values: &'a BerthValues) -> Self {
         let finders = |texts: &'a [String]| texts.iter().map(Finder::new).collect();
         let path = Finder::new(worktree.as_os_str().as_bytes());
-        Self { worktree, path, distinct: finders(&particulars.distinct), words: finders(&particulars.words) }
+        Self {
+            worktree,
+            path,
+            distinct: finders(&values.distinct),
+            words: finders(&values.words),
+            packages: &values.packages,
+        }
     }
 
     pub fn judge(&self, file: &Path, metadata: &Metadata) -> Result<Portability> {
@@ -58,7 +67,8 @@ impl<'a> Scanner<'a> {
                 false => Portability::Portable,
             });
         }
-        let is_package = relative.iter().any(ignores::is_dependency_folder);
+        let is_package = relative.iter().any(ignores::is_dependency_folder)
+            || self.packages.iter().any(|it| relative.starts_with(it));
         let (mut holds_path, mut is_binary, mut has_word) = (false, false, false);
         let (mut reader, mut buffer) =
             (fs_err::File::open(file)?, Vec::with_capacity(metadata.len().min(CHUNK) as usize + 1));
@@ -110,6 +120,10 @@ fn replace(text: &[u8], old: &Finder<'_>, new: &[u8]) -> Vec<u8> {
     }
     replaced.extend_from_slice(&text[done..]);
     replaced
+}
+
+pub fn without_path(text: &[u8], worktree: &Path) -> Vec<u8> {
+    replace(text, &Finder::new(worktree.as_os_str().as_bytes()), b"")
 }
 
 /// Whether `to` can stand where `from` was written. A space or a quote needs other quoting.

@@ -2,14 +2,17 @@
 
 use crate::project::Project;
 use crate::sys::tree::Tally;
-use crate::sys::{fault, hash, store, tree};
+use crate::sys::{access, fault, hash, store, tree};
 use crate::vcs::checkout;
 use crate::vcs::checkout::Checkout;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-/// A spare of up to this many files is checked as it is taken. The background pass checks all.
+/// A spare of up to this many files is always checked.
 const QUICK_TO_CHECK: u64 = 500;
+/// How long a program that has entered a spare may still be at work in it.
+const VISIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Pool(pub PathBuf);
@@ -18,8 +21,16 @@ pub fn is_intact(files: &Path, expected: Tally) -> bool {
     tree::measure(files).is_ok_and(|found| found == expected)
 }
 
+/// A command such as `find` cannot reach a spare's files without listing its folder, and that shows.
 pub fn seems_intact(files: &Path, expected: Tally) -> bool {
-    files.is_dir() && (expected.files > QUICK_TO_CHECK || is_intact(files, expected))
+    (expected.files > QUICK_TO_CHECK && access::is_unread(files)) || is_intact(files, expected)
+}
+
+/// Like [`seems_intact`], and saves the next caller the check.
+pub fn inspect(files: &Path, expected: Tally) -> bool {
+    let since_listed = files.metadata().and_then(|it| it.accessed()).ok().and_then(|it| it.elapsed().ok());
+    let is_left_alone = !access::is_unread(files) && since_listed.is_some_and(|since| since > VISIT);
+    seems_intact(files, expected) && (!is_left_alone || access::guard(files).is_ok())
 }
 
 /// What a spare checkout held when it was put away.
@@ -51,13 +62,19 @@ impl Pool {
         spares.iter().find(|spare| take(spare, to)).map(|spare| label(spare).to_owned())
     }
 
-    pub fn put(&self, from: &Path, label: &str) -> Result<()> {
+    pub fn put_files(&self, files: &Path) -> Result<()> {
+        access::guard(files)?;
+        self.put(files, "")
+    }
+
+    fn put(&self, from: &Path, label: &str) -> Result<()> {
         store::make_private_dir(&self.0)?;
         Ok(fs_err::rename(from, self.0.join(format!("{label}-{}", hash::random_id())))?)
     }
 
     pub fn put_checkout(&self, checkout: &Checkout, commit: &str, tally: Tally) -> Result<()> {
         store::save(&checkout.0.join("tally.json"), &tally)?;
+        access::guard(&checkout.tree())?;
         fault::point("refill:checked-out");
         self.put(&checkout.0, commit)
     }

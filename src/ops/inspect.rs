@@ -4,11 +4,11 @@ use crate::app::plan::Plan;
 use crate::app::services::Origin;
 use crate::app::sources::Sources;
 use crate::berth::Berth;
-use crate::config::{Detected, Step};
+use crate::config::{Detected, InitialData, Step};
 use crate::database::url::Server;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
-use crate::steps::run::reason_to_skip;
+use crate::steps::decide::{self, Cached, Circumstances, DataUse, Decision, History};
 use crate::{database, sys};
 use anyhow::Result;
 use std::collections::BTreeMap;
@@ -29,12 +29,18 @@ pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
     let detected = settings.settings.resolve(project, &project.main)?;
     let mut plan = Plan::new(project, &detected.config, &project.main, Sources::load(project)?)?;
     let mut steps = Vec::new();
+    let data =
+        if detected.config.database.from == InitialData::Main { DataUse::Used } else { DataUse::Unused };
+    let links = &settings.checkout.symlink_directories;
+    let circumstances = Circumstances::of_new_worktree(plan.services.has_database(), data, links);
     for step in &detected.config.setup {
-        let reason =
-            reason_to_skip(step, plan.services.has_database(), &settings.checkout.symlink_directories)?;
-        match reason {
-            Some(reason) => plan.notes.push(format!("the step `{}` is skipped: {reason}", step.label())),
-            None => steps.push(step.clone()),
+        let nothing_cached = || anyhow::Ok(Cached::<(), ()>::Nothing(String::new()));
+        match decide::decide(step, &circumstances, History::Nothing, nothing_cached)? {
+            Decision::Skip(reason) => {
+                plan.notes.push(format!("the step `{}` is skipped: {reason}", step.label()))
+            }
+            Decision::Keep => {}
+            _ => steps.push(step.clone()),
         }
     }
     let mut sqlite: Vec<String> =

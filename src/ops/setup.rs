@@ -77,8 +77,7 @@ pub fn loss(berth: &Berth) -> Option<String> {
 /// A failure keeps the berth, and all that it has by then. The caller holds the name's lock.
 pub fn refresh(berth: &mut Berth, settings: &AllSettings) -> Result<()> {
     if let Some(loss) = loss(berth) {
-        tracing::debug!(loss, "every step runs again");
-        berth.record.steps.clear();
+        tracing::debug!(loss, "the berth is repaired");
         // Named snapshots stay: they may be all that is left of the data.
         berth.record.snapshots.remove(initial_data::LABEL);
     }

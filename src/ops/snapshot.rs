@@ -49,6 +49,7 @@ pub fn save(found: &Berth, label: &str) -> Result<()> {
             copies.insert(file.display().to_string(), save_file(berth, file)?);
         }
         let replaced = berth.record.snapshots.insert(label.to_owned(), copies).unwrap_or_default();
+        berth.record.note_snapshot(label);
         berth.save()?;
         for (name, copy) in replaced.iter().filter_map(|(name, copy)| Some((name, copy.as_ref()?))) {
             match berth.record.databases().find(|(_, database)| database.name == *name) {
@@ -103,7 +104,9 @@ pub fn reset(found: &Berth, label: Option<&str>) -> Result<()> {
                 return Err(copy_is_gone());
             }
         }
-        replace_files_then(berth, &saved_files, || replace::all(servers, &saved_databases))
+        replace_files_then(berth, &saved_files, || replace::all(servers, &saved_databases))?;
+        berth.record.note_reset(label.unwrap_or(INITIAL));
+        berth.save()
     })
 }
 

@@ -49,7 +49,7 @@ pub fn provision(
     let project = berth.project.clone();
     let worktree = berth.record.path.clone();
     let resolved = steps::resolve(berth, settings, freshness)?;
-    let config = resolved.config();
+    let config = &resolved.config;
     let plan = Plan::new(&project, config, &worktree, prefetched.sources)?;
     berth.record.notes = plan.notes.clone();
     resource::checkout::complete(berth)?;

@@ -26,6 +26,14 @@ pub struct Changes {
     pub any_deleted: bool,
 }
 
+impl Changes {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let mut paths = [&self.added[..], &self.modified].concat();
+        paths.sort();
+        paths
+    }
+}
+
 enum Seen {
     Same,
     Added(PathBuf),

@@ -1,10 +1,23 @@
 //! Setup steps: deciding what each needs, and doing that.
 
-pub mod capture;
-pub mod changes;
+mod advance;
+mod build;
+mod capture;
+mod changes;
+pub mod decide;
+pub mod due;
+mod execute;
 pub mod fenced;
-pub mod keys;
-pub mod made;
+mod history;
+pub mod inputs;
+pub mod lookup;
+mod made;
+mod nearest;
+mod observe;
+pub mod recipe;
 pub mod resolved;
 pub mod run;
-pub mod stand_ins;
+pub mod runner;
+mod seed;
+pub mod test_databases;
+mod watch;

@@ -1,253 +1,234 @@
-//! Takes a worktree through its steps: from the cache where it can, and into it where it may.
+//! Takes a berth through its steps: from the cache where it can, and into it where it may.
 
-use super::capture::Built;
-use super::changes::{Changes, Snapshot};
-use super::fenced::{self, FencedStep};
-use super::resolved;
-use super::resolved::{Inputs, ResolvedSteps};
-use super::stand_ins::StandIns;
-use crate::cache::databases::StagedDatabases;
-use crate::cache::entry::{CacheEntry, Stale};
-pub use crate::cache::relocate::BerthValues;
-use crate::command::Runner;
-use crate::command::fence::Policy;
-use crate::config::Step;
-use crate::project::Project;
+use super::build::Destination;
+use super::decide::{self, Cached, Circumstances, DataUse, Decision, Mode};
+use super::inputs::Inputs;
+use super::lookup::{Found, Hit, Job, Miss};
+use super::runner::StepRunner;
+use super::{fenced, made, recipe, test_databases};
+use crate::berth::progress::{Done, Progress};
+use crate::config::{InitialData, Step};
+use crate::resource::initial_data;
 use crate::sys::lock::Lock;
-use crate::sys::shell::Variables;
-use crate::sys::{both, fault, interrupt, progress, shell, tree};
+use crate::sys::{progress, wait_until};
 use anyhow::Result;
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    /// A new worktree: it takes from the cache and adds to it.
-    Fresh,
-    /// A new worktree that exists only to fill the cache.
-    Warming,
-    /// Someone else's code: it takes from the cache, and nothing runs.
-    Untrusted,
-    /// A worktree that people have had their hands on: nothing of it enters the cache.
-    InUse,
-}
+/// How long a create waits for the background pass, whose low priority may keep it from finishing.
+const PATIENCE_WITH_WARMING: Duration = Duration::from_secs(5);
 
-pub struct StepRunner<'a> {
-    pub project: &'a Project,
-    pub name: &'a str,
-    pub worktree: &'a Path,
-    pub staging: PathBuf,
-    pub mode: Mode,
-    pub runner: Runner,
-    pub policy: Policy,
-    pub variables: &'a dyn Fn(&Path) -> Variables,
-    /// Called before any command starts.
-    pub announce: &'a dyn Fn() -> Result<()>,
-    pub particulars: BerthValues,
-    pub twins: &'a mut StagedDatabases,
-    pub has_database: bool,
-    /// Whether the databases are new, so that a template may stand for them.
-    pub databases_are_new: bool,
-    pub stand_ins: StandIns<'a>,
-    pub max_size: u64,
-    /// The keys of the steps that this worktree has been through.
-    pub done: BTreeSet<String>,
-    /// What steps made or changed.
-    pub made: Vec<PathBuf>,
-    pub notes: Vec<String>,
-}
-
-/// Why `step` does not apply, if it does not.
-pub fn reason_to_skip(step: &Step, has_database: bool, links: &[PathBuf]) -> Result<Option<String>> {
-    let outputs = resolved::globs(&step.dir, if links.is_empty() { &[] } else { &step.outputs })?;
-    let is_written = |link: &&PathBuf| {
-        let holds_output = step.outputs.iter().any(|output| step.dir.join(output).starts_with(link));
-        // A workspace's install fills every package's folder of that name.
-        let is_alike =
-            link.starts_with(&step.dir) && step.outputs.iter().any(|output| link.ends_with(output));
-        outputs.is_match(link) || holds_output || is_alike || step.dir.starts_with(link)
-    };
-    Ok(if step.database && !has_database {
-        Some("the worktree has no database of its own".to_owned())
-    } else if let Some(program) = step.needs.as_ref().filter(|it| shell::find_program(it).is_none()) {
-        Some(format!("`{program}` is not installed"))
-    } else {
-        links
-            .iter()
-            .find(is_written)
-            .map(|link| format!("{} is a link to the main checkout's", link.display()))
-    })
+/// What a look into the cache leaves for the build that follows it.
+#[derive(Default)]
+struct Groundwork {
+    /// Held while the result is ours to add.
+    lock: Option<Lock>,
+    /// The result that this worktree cannot take.
+    unfit: Option<Hit>,
+    nearest: Option<Miss>,
 }
 
 impl StepRunner<'_> {
-    /// False if a step is still to run, and may not.
-    pub fn run_all(&mut self, recipe: &ResolvedSteps, keys: &[String]) -> Result<bool> {
-        let ran = self.run_each(recipe, keys).or_else(fenced::stop_if_postponed);
-        let withdrawn = self.stand_ins.withdraw();
-        ran.and_then(|is_complete| withdrawn.map(|()| is_complete))
+    /// `recipes` has one for each step. False if a step is still to run, and may not.
+    pub fn run_all(&mut self, recipes: &[String], inputs: &Inputs) -> Result<bool> {
+        if self.mode == Mode::InUse {
+            self.untouched = made::untouched(self.berth);
+        }
+        let ran = self.run_each(recipes, inputs).or_else(fenced::stop_if_postponed);
+        let noted = made::note(self);
+        ran.and_then(|is_complete| noted.map(|()| is_complete))
     }
 
-    fn run_each(&mut self, recipe: &ResolvedSteps, keys: &[String]) -> Result<bool> {
-        let steps = &recipe.config().setup;
-        let last_cacheable = steps.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
-        let count = if self.mode == Mode::Warming { last_cacheable } else { steps.len() };
-        let mut hits = Vec::new();
-        for ((step, inputs), key) in steps.iter().zip(&recipe.inputs).zip(keys).take(count) {
-            if let Some(reason) = reason_to_skip(step, self.has_database, self.stand_ins.links)? {
-                self.notes.push(format!("the step `{}` was skipped: {reason}", step.label()));
-            } else if !(step.is_cacheable() && self.done.contains(key)) {
-                match self.consult(step, key)? {
-                    Consulted::Hit(entry) => hits.push(entry),
-                    Consulted::Miss(_) if self.mode == Mode::Untrusted => {
-                        return self.deliver(hits, true).map(|()| false);
+    fn run_each(&mut self, recipes: &[String], inputs: &Inputs) -> Result<bool> {
+        let config = self.config;
+        let has_database = !self.databases.list.is_empty() || self.plan.services.sqlite().next().is_some();
+        let before = self.earlier_progress(has_database);
+        let links = self.berth.record.made.links.clone();
+        let data = self.data_use(&before, has_database)?;
+        let circumstances =
+            Circumstances { mode: self.mode, ..Circumstances::of_new_worktree(has_database, data, &links) };
+        let last_cacheable = config.setup.iter().rposition(Step::is_cacheable).map_or(0, |last| last + 1);
+        let count = if self.mode == Mode::Warming { last_cacheable } else { config.setup.len() };
+        // A copy of data that is in use would not do for tests.
+        let mut tests = if self.chain.data.is_some() {
+            test_databases::to_copy_into(self.plan, config)
+        } else {
+            Vec::new()
+        };
+        for (step, recipe) in config.setup.iter().zip(recipes).take(count) {
+            if step.seed {
+                self.databases.copy_first_to(&std::mem::take(&mut tests))?;
+            }
+            let job = Job { step, recipe, config, inputs };
+            if !self.take(job, &circumstances, before.done.get(&recipe::step_id(step)))? {
+                return self.deliver_all().map(|()| false);
+            }
+        }
+        if self.mode != Mode::Warming {
+            self.databases.copy_first_to(&tests)?;
+            self.deliver_all()?;
+        }
+        Ok(true)
+    }
+
+    /// What the berth has been through, less what went with its database, or is no longer a step.
+    fn earlier_progress(&mut self, has_database: bool) -> Progress {
+        let is_new = match self.databases.list.first() {
+            Some(first) => first.holds.is_none(),
+            None => has_database && self.chain.data.is_some(),
+        };
+        let progress = self.berth.record.progress.get_or_insert_default();
+        if is_new {
+            progress.take_databases_back_to(&Progress::default());
+        }
+        progress.done.retain(|id, _| self.config.setup.iter().any(|step| recipe::step_id(step) == *id));
+        progress.clone()
+    }
+
+    fn data_use(&self, before: &Progress, has_database: bool) -> Result<DataUse> {
+        let is_new = self.chain.data.is_some() && (has_database || self.mode != Mode::InUse);
+        let may_be_unused = self.mode == Mode::InUse
+            && self.config.database.from == InitialData::Migrations
+            && self.config.setup.iter().any(|step| step.seed);
+        Ok(if before.is_seeded {
+            DataUse::Seeded
+        } else if is_new
+            || (may_be_unused && !initial_data::has_changed(self.berth, &mut Default::default())?)
+        {
+            DataUse::Unused
+        } else {
+            DataUse::Used
+        })
+    }
+
+    /// False if the step has to run, and may not.
+    fn take(
+        &mut self,
+        job: Job<'_>,
+        circumstances: &Circumstances<'_>,
+        before: Option<&Done>,
+    ) -> Result<bool> {
+        let (step, label) = (job.step, job.step.label());
+        let _span = tracing::debug_span!("step", label).entered();
+        let (history, last_manifest) = self.history(job, before)?;
+        let mut groundwork = Groundwork::default();
+        match decide::decide(step, circumstances, history, || self.consult(job, &mut groundwork))? {
+            Decision::Skip(reason) => {
+                self.berth.record.notes.push(format!("the step `{label}` was skipped: {reason}"))
+            }
+            Decision::Keep => self.keep(job),
+            Decision::Withhold => return Ok(false),
+            Decision::Restore(hit) => {
+                tracing::debug!(result = hit.entry.id, "restored from the cache");
+                self.restore(job, hit)?;
+            }
+            Decision::Advance(miss, reason) => {
+                progress::say(format_args!("`{label}` runs on top of an earlier result: {reason}"));
+                self.advance(job, &miss)?;
+            }
+            Decision::Build(reason) => {
+                progress::say(format_args!("`{label}` runs: {reason}"));
+                let nearest = groundwork.nearest.as_ref().filter(|_| self.mode == Mode::InUse);
+                let destination = match &groundwork {
+                    Groundwork { lock: Some(_), .. } => Destination::Cache(None),
+                    Groundwork { unfit: Some(hit), .. } if self.mode != Mode::InUse => {
+                        Destination::InPlace(hit)
                     }
-                    Consulted::Miss(lock) => {
-                        self.deliver(std::mem::take(&mut hits), inputs.reads_env)?;
-                        self.build(step, inputs, key, lock.is_some())?;
+                    Groundwork { unfit: Some(hit), .. } if hit.entry.failure.is_none() => {
+                        Destination::InPlace(hit)
                     }
+                    _ => Destination::Worktree(last_manifest.as_ref().or(nearest.map(|miss| &miss.manifest))),
+                };
+                if step.seed && step.detected {
+                    return self.try_detected_seed(job, &destination).map(|()| true);
+                }
+                let has_own_data = self.chain.data.is_none();
+                let entry = self.build(job, step, &destination)?;
+                drop(groundwork);
+                match (self.mode, entry) {
+                    (Mode::Warming, Some(entry)) => self.prepare_to_advance(job, &entry)?,
+                    (Mode::InUse, _) if step.database && step.detected && has_own_data => {
+                        self.migrate_test_databases(step)?
+                    }
+                    _ => {}
                 }
             }
         }
-        self.deliver(hits, true).map(|()| true)
+        Ok(true)
     }
 
-    /// No key describes a copy of the main checkout's data, data in use, or what an uncached step wrote.
-    fn is_data_known(&self) -> bool {
-        self.databases_are_new && !self.twins.are_unique()
-    }
-
-    fn consult(&mut self, step: &Step, key: &str) -> Result<Consulted> {
-        let is_cacheable = step.is_cacheable() && (self.is_data_known() || !step.database);
-        let mut found = if is_cacheable { self.look_up(key)? } else { Found::Unfit };
-        let mut lock = None;
-        if matches!(found, Found::Nothing) && matches!(self.mode, Mode::Fresh | Mode::Warming) {
-            let holder = format!("another run of `{}`", step.label());
-            lock = Some(self.project.lock(&format!("step-{key}"), &holder)?);
-            // Whoever held the lock may have built it.
-            found = self.look_up(key)?;
+    fn consult(&mut self, job: Job<'_>, groundwork: &mut Groundwork) -> Result<Cached<Hit, Miss>> {
+        let mut found = self.look(job, None, |lookup, has_templates| lookup.find(has_templates))?;
+        let worktree = self.worktree().to_owned();
+        if matches!(&found, Found::Misses(misses) if !misses.is_empty()) {
+            self.deliver_files()?;
+            found = self.look(job, Some(&worktree), |lookup, has_templates| lookup.find(has_templates))?;
+        }
+        let has_own_data = job.step.fills_database() && self.chain.data.is_none();
+        if let Found::Misses(misses) = &mut found {
+            let near = self.starting_point(job, misses)?.map(|index| misses.remove(index));
+            // Warming builds a clean install, and so needs the lock for that too.
+            let builds = near.is_none() || (self.mode == Mode::Warming && job.step.update.is_some());
+            if builds && !has_own_data && matches!(self.mode, Mode::Fresh | Mode::Warming) {
+                groundwork.lock = Some(self.take_turn(job)?);
+                // Whoever held the lock may have built it.
+                if let hit @ Found::Hit(_) =
+                    self.look(job, None, |lookup, has_templates| lookup.find(has_templates))?
+                {
+                    groundwork.lock = None;
+                    found = hit;
+                }
+            }
+            if let (Found::Misses(_), Some(miss)) = (&found, near) {
+                let reason = miss.reason.clone();
+                return Ok(Cached::Near(miss, reason));
+            }
         }
         Ok(match found {
-            Found::Usable(entry) => Consulted::Hit(entry),
-            Found::Unfit => Consulted::Miss(None),
-            Found::Nothing => Consulted::Miss(lock),
-        })
-    }
-
-    /// Puts a run of cached results in place. `with_databases` makes those too, side by side with the files.
-    fn deliver(&mut self, entries: Vec<CacheEntry>, with_databases: bool) -> Result<()> {
-        entries.iter().for_each(|entry| self.twins.want(entry));
-        let (project, worktree, staging) = (self.project, self.worktree, &self.staging);
-        let deliver = |entry: &CacheEntry| {
-            entry.deliver(project, worktree, staging).or_else(|error| {
-                interrupt::check()?;
-                entry.discard(project).and(Err(error.context(Stale)))
-            })
-        };
-        let (files, databases) = both(
-            || entries.iter().try_for_each(deliver),
-            || if with_databases { self.twins.settle() } else { Ok(()) },
-        );
-        files.and(databases)?;
-        for entry in entries {
-            self.made.extend(entry.paths);
-            self.done.insert(entry.key);
-        }
-        fault::point("step:delivered");
-        Ok(())
-    }
-
-    fn build(&mut self, step: &Step, inputs: &Inputs, key: &str, for_cache: bool) -> Result<()> {
-        let started_from_known_data = !self.twins.are_unique();
-        let (changes, wrote_to_database, may_be_cached) = self.execute(step, inputs, for_cache)?;
-        if let Some(mut changes) = changes {
-            let is_whole = self.leave_out_linked(step, &mut changes);
-            let built = Built { step, inputs, key, changes: &changes, wrote_to_database };
-            if for_cache
-                && is_whole
-                && may_be_cached
-                && (started_from_known_data || !wrote_to_database)
-                && let Err(error) = self.capture(&built)
-            {
-                interrupt::check()?;
-                progress::say(format_args!("`{}` is not cached: {error:#}", step.label()));
+            Found::Hit(hit) => match self.reason_not_to_take(&hit) {
+                None => Cached::Exact(*hit),
+                Some(reason) => {
+                    groundwork.unfit = Some(*hit);
+                    Cached::Nothing(reason)
+                }
+            },
+            Found::Misses(misses) => {
+                groundwork.nearest = misses.into_iter().next();
+                Cached::Nothing(match &groundwork.nearest {
+                    _ if has_own_data => "the database holds data that is not cached".to_owned(),
+                    Some(miss) => miss.reason.clone(),
+                    None => "nothing is cached for this command and toolchain".to_owned(),
+                })
             }
-            self.made.extend(changes.added.into_iter().chain(changes.modified));
-        }
-        self.done.insert(key.to_owned());
-        fault::point("step:done");
-        Ok(())
-    }
-
-    /// False if the step wrote to a stand-in, which is about to be thrown away.
-    fn leave_out_linked(&mut self, step: &Step, changes: &mut Changes) -> bool {
-        let mut changed = changes.added.iter().chain(&changes.modified);
-        let Some(link) = changed.find_map(|path| self.stand_ins.link_to(path)) else { return true };
-        self.notes.push(format!(
-            "what the step `{}` wrote to {} was not kept: that is a link to the main checkout's",
-            step.label(),
-            link.display()
-        ));
-        for paths in [&mut changes.added, &mut changes.modified] {
-            paths.retain(|path| self.stand_ins.link_to(path).is_none());
-        }
-        false
-    }
-
-    fn look_up(&mut self, key: &str) -> Result<Found> {
-        let Some(entry) = CacheEntry::find(self.project, key) else { return Ok(Found::Nothing) };
-        let is_in_the_way = self.mode == Mode::InUse
-            && entry.paths.iter().any(|path| tree::exists(&self.worktree.join(path)));
-        let would_replace_data = !entry.templates.is_empty() && !self.is_data_known();
-        Ok(if is_in_the_way || would_replace_data || !entry.fits(self.worktree) {
-            Found::Unfit
-        } else if self.twins.can_use(&entry)? {
-            Found::Usable(entry)
-        } else {
-            Found::Nothing
         })
     }
 
-    /// Gives what it did to the files, if that could be seen, whether it wrote to a database, and whether
-    /// its result may be cached.
-    fn execute(
-        &mut self,
-        step: &Step,
-        inputs: &Inputs,
-        for_cache: bool,
-    ) -> Result<(Option<Changes>, bool, bool)> {
-        let activity = inputs.reads_env.then(|| self.twins.activity()).transpose()?;
-        self.twins.check_rights()?;
-        (self.announce)()?;
-        self.stand_ins.place(&self.staging)?;
-        let before = Snapshot::take(self.worktree, for_cache || !self.stand_ins.links.is_empty());
-        let fenced = FencedStep {
-            step,
-            project: self.project,
-            runner: &self.runner,
-            policy: &self.policy,
-            variables: (self.variables)(&step.dir),
-            is_warming: self.mode == Mode::Warming,
-            databases_are_new: self.databases_are_new,
-        };
-        let may_be_cached = fenced.run(self.twins, &mut self.notes)?.may_be_cached;
-        fault::point("step:ran");
-        let wrote = activity.is_some() && (step.database || activity != Some(self.twins.activity()?));
-        if wrote {
-            self.twins.mark_written();
+    fn reason_not_to_take(&self, Hit { entry, .. }: &Hit) -> Option<String> {
+        if let Some(reason) = &entry.in_place {
+            return Some(format!("{reason}, so it runs every time"));
         }
-        Ok((before.and_then(|before| before.changes()).ok(), wrote, may_be_cached))
+        if entry.failure.is_some() && self.mode == Mode::InUse {
+            return Some("it failed last time".to_owned());
+        }
+        if let Some(path) = entry.paths.iter().find(|path| self.berth.record.overlaid.contains(path)) {
+            return Some(format!("it changes {}, which holds this worktree's values", path.display()));
+        }
+        if !entry.fits(self.worktree()) {
+            return Some("its cached result cannot be moved to this path".to_owned());
+        }
+        self.first_in_the_way(entry.paths.iter())
+            .map(|path| format!("{} may hold your changes", path.display()))
     }
-}
 
-enum Consulted {
-    Hit(CacheEntry),
-    /// With the key's lock, if the result is ours to add.
-    Miss(Option<Lock>),
-}
-
-enum Found {
-    Usable(CacheEntry),
-    /// There is a result, but this worktree has to build its own.
-    Unfit,
-    Nothing,
+    /// Parallel creates build a result once. Warming holds a lock of its own, which they wait for only briefly.
+    fn take_turn(&mut self, job: Job<'_>) -> Result<Lock> {
+        let situation = self.look(job, None, |lookup, _| lookup.situation());
+        let (project, holder) = (&self.berth.project, format!("another run of `{}`", job.step.label()));
+        let turn = project.lock(&format!("step-{situation}"), &holder)?;
+        let warming = format!("warming-{situation}");
+        if self.mode == Mode::Warming {
+            return project.lock(&warming, &holder);
+        }
+        wait_until(PATIENCE_WITH_WARMING, || Ok(project.try_lock(&warming)?.is_some()))?;
+        Ok(turn)
+    }
 }

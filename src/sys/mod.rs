@@ -1,6 +1,8 @@
 //! Plumbing: files, locks, processes and messages. Knows nothing of berths.
 
+pub mod access;
 pub mod anchor;
+pub mod backup;
 pub mod fault;
 pub mod hash;
 pub mod ignores;

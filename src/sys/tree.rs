@@ -1,6 +1,6 @@
 //! Whole folders: walk, copy, move and delete. Nothing here follows a link.
 
-use super::{hash, interrupt, store};
+use super::{access, hash, interrupt, store};
 use anyhow::Result;
 use rayon::prelude::*;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
@@ -15,9 +15,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 /// Enough about a tree to tell its size, and to notice damage.
 #[derive(Serialize, Deserialize, Default, Clone, Copy, PartialEq)]
 pub struct Tally {
+    /// Folders too.
     pub files: u64,
     pub bytes: u64,
-    /// The sum of the files' modification times, which copies keep.
+    /// The sum of the files' modification times and modes, which copies keep.
     pub times: u64,
 }
 
@@ -30,6 +31,11 @@ impl std::ops::AddAssign for Tally {
 }
 
 impl Tally {
+    /// Roughly the space that a clone takes.
+    pub fn as_clone(self) -> u64 {
+        self.files * 512
+    }
+
     /// Roughly the space taken, since a file fills half a block more than its length.
     pub fn on_disk(self) -> u64 {
         self.bytes + self.files * 2048
@@ -97,15 +103,22 @@ pub fn gather<T: Send>(
     Ok(taken.try_iter().collect())
 }
 
-/// Walks like [`walk`], and counts the files for which `visit` returns true.
+/// Walks like [`walk`], and counts the paths for which `visit` returns true.
 fn count(path: &Path, visit: impl Fn(&Path, &Metadata) -> Result<bool> + Sync) -> Result<Tally> {
     let [files, bytes, times] = [0; 3].map(AtomicU64::new);
     walk(path, &|path, metadata| {
         let wanted = visit(path, metadata)?;
-        if wanted && !metadata.is_dir() {
+        if wanted {
             files.fetch_add(1, Relaxed);
+        }
+        if wanted && !metadata.is_dir() {
             bytes.fetch_add(metadata.len(), Relaxed);
-            times.fetch_add(if metadata.is_file() { metadata.mtime() as u64 } else { 0 }, Relaxed);
+        }
+        if wanted && metadata.is_file() {
+            times.fetch_add(
+                (access::modified_at(metadata) as u64).wrapping_add(metadata.mode().into()),
+                Relaxed,
+            );
         }
         Ok(wanted)
     })?;
@@ -117,7 +130,30 @@ pub fn measure(path: &Path) -> Result<Tally> {
 }
 
 pub fn copy(from: &Path, to: &Path) -> Result<Tally> {
+    // APFS clones a whole folder in one call.
+    if cfg!(target_os = "macos") && is_folder(from) && reflink_copy::reflink(from, to).is_ok() {
+        return measure(to);
+    }
     copy_where(from, to, |_, _| Ok(true))
+}
+
+/// Whether copies inside `folder` are clones, which take almost no space.
+pub fn has_clones(folder: &Path) -> bool {
+    tempfile::tempdir_in(folder).is_ok_and(|trial| {
+        let (original, copy) = (trial.path().join("original"), trial.path().join("copy"));
+        std::fs::write(&original, "text").is_ok() && reflink_copy::reflink(original, copy).is_ok()
+    })
+}
+
+/// When a file's contents, mode or place last changed, in nanoseconds. No program can set it back.
+pub fn changed_at(metadata: &Metadata) -> u64 {
+    (metadata.ctime() * 1_000_000_000 + metadata.ctime_nsec()) as u64
+}
+
+/// Whether `holds` is true of anything at or below `path`, or some of that cannot be read.
+pub fn any(path: &Path, holds: impl Fn(&Path, &Metadata) -> bool + Sync) -> bool {
+    walk(path, &|path, metadata| if holds(path, metadata) { anyhow::bail!("found") } else { Ok(true) })
+        .is_err()
 }
 
 /// Copies what `wanted` accepts, with modes and times, by cloning where the file system can.
@@ -145,7 +181,7 @@ pub fn copy_where(
             }
             // Build tools would take a copy with a new time for newer than its sources.
             let time = Timespec { tv_sec: metadata.mtime(), tv_nsec: metadata.mtime_nsec() as _ };
-            let times = Timestamps { last_access: time, last_modification: time };
+            let times = Timestamps { last_access: access::LONG_AGO, last_modification: time };
             rustix::fs::utimensat(CWD, &target, &times, AtFlags::SYMLINK_NOFOLLOW)?;
         }
         Ok(true)

@@ -4,6 +4,7 @@
 use super::work::Findings;
 use super::{edits, work};
 use crate::berth::record::{Made, Trust};
+use crate::cache::recycle;
 use crate::config::Vcs;
 use crate::git::gitdir::GitDir;
 use crate::project::Project;
@@ -139,6 +140,9 @@ impl TrashEntry {
         }
         if entry.work.is_some() && !is_expired {
             return Ok(Some(entry));
+        }
+        if entry.work.is_none() {
+            recycle::offer(project, &entry.made, &entry.folder(project).join("tree"));
         }
         entry.delete(project).map(|()| None)
     }

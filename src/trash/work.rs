@@ -7,6 +7,7 @@ use crate::berth::Berth;
 use crate::berth::record::Made;
 use crate::database::sqlite;
 use crate::git::gitdir::GitDir;
+use crate::sys::tree::changed_at;
 use crate::sys::{count, hash, ignores, store, tree};
 use crate::vcs::status::{self, Change};
 use anyhow::Result;
@@ -40,10 +41,6 @@ struct Sorter<'a> {
     made: &'a Made,
     root: &'a Path,
     findings: Findings,
-}
-
-fn changed_at(metadata: &Metadata) -> u64 {
-    (metadata.ctime() * 1_000_000_000 + metadata.ctime_nsec()) as u64
 }
 
 /// Whether a folder was moved here after `made_at`. The files in it still have their old times then.

@@ -4,10 +4,10 @@ use super::{overlay, submodule};
 use crate::git;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
+use crate::sys::tree;
 use crate::sys::tree::Visit;
-use crate::sys::{hash, tree};
 use anyhow::{Context, Result};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(PartialEq, Clone, Copy)]
@@ -184,24 +184,4 @@ pub fn distance(git_dir: &GitDir, base: &str) -> Result<(usize, usize)> {
         git_dir.git().text(&["rev-list", "--left-right", "--count", &format!("HEAD...{base}"), "--"])?;
     let (ahead, behind) = counts.split_once('\t').context("git printed no counts")?;
     Ok((ahead.parse()?, behind.parse()?))
-}
-
-/// Each file of the checkout that git does not ignore, with a digest of its contents.
-pub fn listing(git_dir: &GitDir, tree: &Path, freshness: Freshness) -> Result<BTreeMap<PathBuf, String>> {
-    let git = Git::split(&git_dir.0, tree);
-    let staged = git.bytes(&["ls-files", "--stage", "-z"])?;
-    let parse = |field: &[u8]| {
-        let tab = memchr::memchr(b'\t', field)?;
-        Some((git::path(&field[tab + 1..]).to_owned(), String::from_utf8_lossy(&field[..tab]).into_owned()))
-    };
-    let mut files: BTreeMap<PathBuf, String> = git::fields(&staged).filter_map(parse).collect();
-    if freshness == Freshness::InUse {
-        for path in
-            git::fields(&git.bytes(&["ls-files", "-z", "--modified", "--others", "--exclude-standard"])?)
-                .map(git::path)
-        {
-            files.insert(path.to_owned(), hash::file(&tree.join(path)).unwrap_or_default());
-        }
-    }
-    Ok(files)
 }

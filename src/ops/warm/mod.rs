@@ -5,14 +5,14 @@ mod refill;
 mod scratch;
 
 use super::sweep;
-use crate::cache::demand;
 use crate::cache::entry::CacheEntry;
+use crate::cache::{demand, index};
 use crate::command::Failed;
 use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
 use crate::resource::database::servers_of_cache;
-use crate::sys::{HOUR, hash, now, problem, store, tree};
+use crate::sys::{HOUR, backup, now, problem, store, tree};
 use crate::vcs::base;
 use anyhow::Result;
 use needed::Needed;
@@ -22,6 +22,15 @@ use std::path::PathBuf;
 
 const MOST_SPARES: usize = 16;
 const RETRY_AFTER: u64 = 6 * HOUR;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// Only keeps the cache within its size.
+    Trim,
+    Build,
+    /// Also builds what failed a short while ago.
+    Retry,
+}
 
 /// How the last pass left the cache, for `ls`.
 #[derive(Serialize, Deserialize, Default)]
@@ -60,13 +69,13 @@ pub fn in_background(project: &Project, settings: &AllSettings) -> Result<()> {
     if may_build {
         demand::wait_for_lull(project)?;
     }
-    fill(project, settings, may_build, false)
+    fill(project, settings, if may_build { Effort::Build } else { Effort::Trim })
 }
 
 /// Builds whatever the settings say, and tries again what failed. The caller holds the warm lock.
 pub fn now_and_wait(project: &Project, settings: &AllSettings) -> Result<Summary> {
     want(project)?;
-    fill(project, settings, true, true)?;
+    fill(project, settings, Effort::Retry)?;
     Ok(Summary::load(project))
 }
 
@@ -76,19 +85,29 @@ pub fn empty(project: &Project) -> Result<()> {
     project.discard(&project.staging("refill"))?;
     // Read first, since the cache's folder may have the only note of a server.
     crate::cache::databases::noted_servers(project)?;
-    store::list(&project.cache()).iter().try_for_each(|path| project.discard(path))?;
+    // Berths need their manifests, to tell which steps are due.
+    let mut parts =
+        store::list(&project.cache()).into_iter().filter(|path| *path != index::manifests_folder(project));
+    parts.try_for_each(|path| project.discard(&path))?;
+    sweep::earlier_formats(project)?;
+    sweep::manifests(project, 0)?;
     sweep::databases(project, &mut servers_of_cache(project)?, &|_| false)
 }
 
-fn fill(project: &Project, settings: &AllSettings, may_build: bool, insist: bool) -> Result<()> {
+fn fill(project: &Project, settings: &AllSettings, effort: Effort) -> Result<()> {
+    let may_build = effort != Effort::Trim;
     scratch::clear(project)?;
+    sweep::earlier_formats(project)?;
+    if project.cache().exists() {
+        backup::exclude(&project.cache());
+    }
     let mut summary = Summary::load(project);
     let mut stock = SparePools::new(project, settings)?;
     let least = settings.settings.own.cache.spares;
     let mut stocked = Ok(());
     if may_build && project.is_git() {
         let target = if least == 0 { 0 } else { least.max(demand::largest_burst(project).min(MOST_SPARES)) };
-        stocked = build(project, settings, &mut summary, insist)
+        stocked = build(project, settings, &mut summary, effort)
             .and_then(|(commit, current)| stock.refill(&commit, &current, target));
         // A step's failure stands until it is tried again. Others may pass by themselves.
         if summary.tried.is_none() || stocked.is_err() {
@@ -97,7 +116,10 @@ fn fill(project: &Project, settings: &AllSettings, may_build: bool, insist: bool
     } else if least == 0 {
         stock.keep_no_spares()?;
     }
-    (summary.spares, summary.bytes) = stock.trim()?;
+    let (spares, bytes) = stock.trim()?;
+    summary.spares = spares;
+    summary.bytes = bytes;
+    sweep::manifests(project, HOUR)?;
     if may_build || summary.bytes > 0 {
         store::save(&Summary::file(project), &summary)?;
     }
@@ -109,7 +131,7 @@ fn build(
     project: &Project,
     settings: &AllSettings,
     summary: &mut Summary,
-    insist: bool,
+    effort: Effort,
 ) -> Result<(String, Needed)> {
     if !tree::has_room(&project.state, 0) {
         return Err(problem("the disk is nearly full, so nothing is built ahead", "free some space"));
@@ -117,12 +139,11 @@ fn build(
     let candidates = base::candidates(project, settings.checkout.base_ref)?;
     let commit = project.git().first_commit(&candidates)?.ok_or_else(base::no_commit)?;
     let needed = Needed::find(project, settings, &commit)?;
-    let was_tried =
-        |(goal, time): &(String, u64)| *goal == hash::of(&needed.keys) && now() < time + RETRY_AFTER;
+    let was_tried = |(goal, time): &(String, u64)| *goal == needed.goal && now() < time + RETRY_AFTER;
     if needed.is_complete {
         summary.tried = None;
     }
-    if needed.is_complete || !insist && summary.tried.as_ref().is_some_and(was_tried) {
+    if needed.is_complete || (effort != Effort::Retry && summary.tried.as_ref().is_some_and(was_tried)) {
         return Ok((commit, needed));
     }
     let built = scratch::build(project, settings, &commit);
@@ -131,6 +152,7 @@ fn build(
         > settings.settings.own.cache.max_size.as_u64();
     let is_settled =
         built.as_ref().map_or_else(|error| error.is::<Failed>(), |()| !needed.is_complete || is_too_large);
-    (summary.tried, summary.failure) = (is_settled.then(|| (hash::of(&needed.keys), now())), None);
+    summary.tried = is_settled.then(|| (needed.goal.clone(), now()));
+    summary.failure = None;
     built.map(|()| (commit, needed))
 }

@@ -11,65 +11,123 @@ use crate::database::url::Server;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
 use crate::resource::database::servers_of_cache;
-use crate::steps::keys;
+use crate::steps::decide::{self, Cached, Circumstances, DataUse, Decision, History};
+use crate::steps::inputs::{self, Inputs};
+use crate::steps::lookup::{Chain, Found, Job, Lookup};
 use crate::steps::resolved::ResolvedCache;
-use crate::steps::run::reason_to_skip;
+use crate::steps::{recipe, test_databases};
+use crate::sys::hash;
 use anyhow::Result;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
 /// What a worktree of one commit takes from the cache.
 #[derive(Default, Clone)]
 pub struct Needed {
-    pub keys: Vec<String>,
+    /// Changes whenever a build could come out differently.
+    pub goal: String,
     pub is_complete: bool,
     pub entries: Vec<CacheEntry>,
-    /// The templates of the last entry that has any, with their servers.
-    pub templates: Vec<(Server, Template)>,
+    pub templates: Vec<NeededTemplate>,
+}
+
+#[derive(Clone)]
+pub struct NeededTemplate {
+    pub server: Server,
+    pub template: Template,
+    /// How many of a worktree's databases start as it.
+    pub uses: usize,
 }
 
 impl Needed {
     pub fn find(project: &Project, settings: &AllSettings, commit: &str) -> Result<Self> {
-        let sparse = &settings.checkout.sparse_paths;
-        let recipe = match ResolvedCache::new(project, &settings.settings, commit, sparse)?.recall() {
-            Some(recipe) => recipe,
-            None => scratch::study(project, settings, commit)?,
+        let checkout = &settings.checkout;
+        let config = &match ResolvedCache::new(project, &settings.settings, commit, &checkout.sparse_paths)?
+            .recall()
+        {
+            Some(resolved) => resolved.config,
+            None => scratch::study(project, settings, commit)?.config,
         };
-        let plan = Plan::new(project, recipe.config(), &project.main, Sources::load(project)?)?;
-        let mut needed = Self {
-            keys: keys::for_plan(&plan, &project.main, &recipe, sparse)?,
-            is_complete: true,
-            ..Self::default()
-        };
+        let plan = Plan::new(project, config, &project.main, Sources::load(project)?)?;
+        let recipes = recipe::of_steps(config, &project.main, checkout)?;
+        let inputs = &Inputs::of_commit(project, commit, inputs::locals(&plan, config)?);
+        let mut needed =
+            Self { goal: hash::of(recipes.iter().chain([&inputs.id])), is_complete: true, ..Self::default() };
+
+        let mut links = checkout.symlink_directories.clone();
+        links.retain(|link| project.main.join(link).exists());
+        let is_new = config.database.from == InitialData::Migrations;
+        let data = if is_new { DataUse::Unused } else { DataUse::Used };
+        let circumstances = Circumstances::of_new_worktree(plan.services.has_database(), data, &links);
+        let mut chain = Chain::start(is_new.then(String::new));
         let mut servers = servers_of_cache(project)?;
-        let links: Vec<PathBuf> = settings
-            .checkout
-            .symlink_directories
-            .iter()
-            .filter(|it| project.main.join(it).exists())
-            .cloned()
-            .collect();
-        let is_from_main = recipe.config().database.from == InitialData::Main;
-        for (step, key) in recipe.config().setup.iter().zip(&needed.keys) {
-            if !step.is_cacheable()
-                || step.database && is_from_main
-                || reason_to_skip(step, plan.services.has_database(), &links)?.is_some()
-            {
-                continue;
-            }
-            let Some(entry) = CacheEntry::find(project, key) else {
-                needed.is_complete = false;
-                continue;
-            };
+        let mut has_templates = |entry: &CacheEntry| {
             // A server that was out of reach for the step has no template, and is not asked now.
-            let is_held = |origin: &&Origin| entry.templates.iter().any(|it| it.origin == origin.id());
+            let is_held = |origin: &&Origin| entry.origins.contains(&origin.id());
             let hosts = plan.services.origins.iter().filter(is_held).map(|it| (it.id(), &it.host));
-            match databases::templates_of(&entry, hosts, &mut servers)? {
-                Some(templates) if templates.is_empty() => {}
-                Some(templates) => needed.templates = templates,
-                None => needed.is_complete = false,
+            databases::has_templates(entry, hosts, &mut servers)
+        };
+        let mut migrated = None;
+        for (step, recipe) in config.setup.iter().zip(&recipes) {
+            let job = Job { step, recipe, config, inputs };
+            let cached = || {
+                anyhow::Ok(
+                    match (Lookup { project, job, chain: &chain, worktree: None }).find(&mut has_templates)? {
+                        Found::Hit(hit) => Cached::<_, ()>::Exact(hit.entry),
+                        Found::Misses(misses) => {
+                            Cached::Nothing(misses.into_iter().next().map(|it| it.reason).unwrap_or_default())
+                        }
+                    },
+                )
+            };
+            if step.seed {
+                migrated.get_or_insert(needed.entries.len());
             }
-            needed.entries.push(entry);
+            match decide::decide(step, &circumstances, History::Nothing, cached)? {
+                Decision::Skip(_) | Decision::Keep => {}
+                Decision::Restore(entry) => {
+                    chain.add_cached(&entry);
+                    needed.entries.push(entry);
+                }
+                _ if !step.is_cacheable() || (step.fills_database() && chain.data.is_none()) => {
+                    chain.add(&job.uncached_result()?, &[]);
+                }
+                decision => {
+                    if let Decision::Build(reason) = decision {
+                        tracing::debug!(step = step.label(), reason, "not in the cache");
+                    }
+                    needed.is_complete = false;
+                    break;
+                }
+            }
         }
+        let tests = test_databases::to_copy_into(&plan, config);
+        needed.templates = templates(&plan.services.origins, &tests, &needed.entries, migrated);
         Ok(needed)
     }
+}
+
+/// The templates that a worktree's databases end up as. The first `migrated` entries come before the seed.
+fn templates(
+    origins: &[Origin],
+    tests: &[String],
+    entries: &[CacheEntry],
+    migrated: Option<usize>,
+) -> Vec<NeededTemplate> {
+    let last_in = |entries: &[CacheEntry], origin: &Origin| {
+        entries.iter().flat_map(|entry| &entry.templates).rfind(|it| it.origin == origin.id()).cloned()
+    };
+    let mut by_name = BTreeMap::new();
+    for origin in origins {
+        let before_seed = &entries[..migrated.unwrap_or(entries.len())];
+        let copied =
+            || if tests.contains(&origin.id()) { last_in(before_seed, origins.first()?) } else { None };
+        if let Some(template) = last_in(entries, origin).or_else(copied) {
+            let server = origin.host.clone();
+            by_name
+                .entry(template.name.clone())
+                .or_insert(NeededTemplate { server, template, uses: 0 })
+                .uses += 1;
+        }
+    }
+    by_name.into_values().collect()
 }

@@ -1,6 +1,6 @@
 //! Keeps spares ready, and the cache within its size. Only the holder of the warm lock is here.
 
-use super::needed::Needed;
+use super::needed::{Needed, NeededTemplate};
 use crate::cache::entry::CacheEntry;
 use crate::cache::spares::{Pool, tally_of};
 use crate::cache::{databases, spares};
@@ -14,10 +14,14 @@ use crate::vcs::checkout::Checkout;
 use anyhow::Result;
 use std::path::PathBuf;
 
+/// How many sets of packages that came back from removed worktrees are kept on top of the spares.
+const RETURNED: usize = 2;
+
 pub struct SparePools<'a> {
     project: &'a Project,
     sparse: &'a [String],
     max_size: u64,
+    has_clones: bool,
     servers: Servers,
     /// What spares are kept of. `None` leaves those that there are.
     needed: Option<Needed>,
@@ -30,12 +34,19 @@ impl<'a> SparePools<'a> {
         let (sparse, max_size) =
             (&settings.checkout.sparse_paths, settings.settings.own.cache.max_size.as_u64());
         let servers = servers_of_cache(project)?;
-        Ok(Self { project, sparse, max_size, servers, needed: None, database_bytes: 0 })
+        let has_clones = tree::has_clones(&project.state);
+        Ok(Self { project, sparse, max_size, has_clones, servers, needed: None, database_bytes: 0 })
     }
 
     pub fn keep_no_spares(&mut self) -> Result<()> {
-        (self.needed, self.database_bytes) = (Some(Needed::default()), 0);
+        self.needed = Some(Needed::default());
+        self.database_bytes = 0;
         sweep::pools(self.project, &[])
+    }
+
+    /// The space that a copy of a result takes.
+    fn size_of_spare(&self, entry: &CacheEntry) -> u64 {
+        if self.has_clones { entry.tally.as_clone() } else { entry.tally.on_disk() }
     }
 
     fn staging(&self) -> PathBuf {
@@ -51,9 +62,11 @@ impl<'a> SparePools<'a> {
         sweep::pools(project, &pools.collect::<Vec<_>>())?;
         self.needed = Some(needed.clone());
         let mut databases = Vec::new();
-        for kept in (0..=target).rev() {
-            self.thin_files(&checkouts, commit, &entries, kept)?;
-            databases = self.thin_databases(needed, kept)?;
+        let returned = if target == 0 { 0 } else { RETURNED };
+        for kept in (0..=target + returned).rev() {
+            self.thin_checkouts(&checkouts, commit, kept.min(target))?;
+            self.thin_results(&entries, kept)?;
+            databases = self.thin_databases(needed, kept.min(target))?;
             if self.evict_for(0)? {
                 break;
             }
@@ -61,8 +74,11 @@ impl<'a> SparePools<'a> {
         for set in 0..target {
             let task =
                 |what: &str| progress::task(format!("making a spare {what} ({} of {target})", set + 1));
-            for ((server, template), count) in needed.templates.iter().zip(&databases) {
-                if *count <= set && self.make_room(template.bytes)? {
+            for (NeededTemplate { server, template, uses }, count) in
+                needed.templates.iter().zip(&mut databases)
+            {
+                while *count < (set + 1) * uses && self.make_room(template.bytes)? {
+                    *count += 1;
                     let _task = task("database");
                     let name = format!("{}_{}", template.name, hash::random_id());
                     let copy = self.servers.make(server, Filling::CopyOf(&template.name))?;
@@ -71,13 +87,13 @@ impl<'a> SparePools<'a> {
                 }
             }
             for entry in &entries {
-                if entry.pool(project).spares().len() <= set && self.make_room(entry.tally.on_disk())? {
+                if entry.pool(project).spares().len() <= set && self.make_room(self.size_of_spare(entry))? {
                     let (_task, staged) = (task(&entry.paths[0].to_string_lossy()), self.staging());
                     entry
                         .copy_to(project, &staged)
                         .or_else(|error| entry.discard(project).and(Err(error)))?;
                     fault::point("refill:copied");
-                    entry.pool(project).put(&staged, "")?;
+                    entry.pool(project).put_files(&staged)?;
                 }
             }
             let usual_size = checkouts.spares().iter().find_map(|spare| tally_of(spare)).unwrap_or_default();
@@ -93,11 +109,12 @@ impl<'a> SparePools<'a> {
         Ok(())
     }
 
-    /// Drops all but `kept` spares of each template, and gives how many each has.
-    fn thin_databases(&mut self, needed: &Needed, kept: usize) -> Result<Vec<usize>> {
+    /// Drops all but `sets` worktrees' spares of each template, and gives how many each has.
+    fn thin_databases(&mut self, needed: &Needed, sets: usize) -> Result<Vec<usize>> {
         let mut counts = Vec::new();
         self.database_bytes = 0;
-        for (server, template) in &needed.templates {
+        for NeededTemplate { server, template, uses } in &needed.templates {
+            let kept = sets * uses;
             let listed = self.servers.on(server)?.list()?;
             let spares: Vec<_> = databases::spares_of(&template.name, &listed).collect();
             spares.iter().skip(kept).try_for_each(|surplus| self.servers.drop(server, &surplus.name))?;
@@ -107,11 +124,11 @@ impl<'a> SparePools<'a> {
         Ok(counts)
     }
 
-    /// Throws out damaged spares and all but `kept` of each kind, and brings the checkouts to `commit`.
-    fn thin_files(&self, checkouts: &Pool, commit: &str, entries: &[&CacheEntry], kept: usize) -> Result<()> {
+    /// Throws out damaged checkouts and all but `kept`, and brings those to `commit`.
+    fn thin_checkouts(&self, checkouts: &Pool, commit: &str, kept: usize) -> Result<()> {
         // A spare that a create takes meanwhile looks damaged, and is no longer there to throw out.
         for (number, spare) in checkouts.spares().into_iter().enumerate() {
-            let is_intact = |tally| spares::is_intact(&Checkout(spare.clone()).tree(), tally);
+            let is_intact = |tally| spares::inspect(&Checkout(spare.clone()).tree(), tally);
             let (at, staged) = (spares::label(&spare), Checkout(self.staging()));
             if number >= kept || !tally_of(&spare).is_some_and(is_intact) {
                 self.project.discard(&spare)?;
@@ -122,9 +139,13 @@ impl<'a> SparePools<'a> {
                 checkouts.put_checkout(&staged, commit, tree::measure(&staged.tree())?)?;
             }
         }
+        Ok(())
+    }
+
+    fn thin_results(&self, entries: &[&CacheEntry], kept: usize) -> Result<()> {
         for entry in entries {
             for (number, spare) in entry.pool(self.project).spares().into_iter().enumerate() {
-                if number >= kept || !spares::is_intact(&spare, entry.tally) {
+                if number >= kept || !spares::inspect(&spare, entry.tally) {
                     self.project.discard(&spare)?;
                 }
             }
@@ -134,7 +155,7 @@ impl<'a> SparePools<'a> {
 
     fn bytes(&self) -> Result<u64> {
         let with_spares = |entry: &CacheEntry| {
-            entry.bytes() + entry.tally.on_disk() * entry.pool(self.project).spares().len() as u64
+            entry.bytes() + self.size_of_spare(entry) * entry.pool(self.project).spares().len() as u64
         };
         let results: u64 = CacheEntry::all(self.project)?.iter().map(with_spares).sum();
         let spares = store::list(&Pool::all(self.project)).into_iter().flat_map(|pool| store::list(&pool));
@@ -166,7 +187,9 @@ impl<'a> SparePools<'a> {
             self.evict_for(0)?;
         }
         let is_spared = |name: &str| {
-            self.needed.as_ref().is_none_or(|needed| needed.templates.iter().any(|(_, it)| it.name == name))
+            self.needed
+                .as_ref()
+                .is_none_or(|needed| needed.templates.iter().any(|it| it.template.name == name))
         };
         sweep::databases(self.project, &mut self.servers, &is_spared)?;
         self.project.discard(&self.project.staging("refill"))?;

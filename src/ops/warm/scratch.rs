@@ -3,12 +3,13 @@
 use crate::berth::Berth;
 use crate::berth::record::Purpose;
 use crate::cache::spares::Pool;
+use crate::config::Detected;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
-use crate::provision::{apply, release, rollback};
+use crate::provision::{apply, overlays, release, rollback};
 use crate::resource;
 use crate::resource::lifecycle::Removal;
-use crate::steps::resolved::{ResolvedCache, ResolvedSteps};
+use crate::steps::resolved::ResolvedCache;
 use crate::sys::{hash, store, tree};
 use crate::vcs::branch;
 use crate::vcs::checkout::Checkout;
@@ -29,17 +30,18 @@ pub fn clear(project: &Project) -> Result<()> {
     left.try_for_each(|folder| project.discard(&folder))
 }
 
-/// Works out the recipe of `commit` on a spare checkout, which then goes back to its pool.
-pub fn study(project: &Project, settings: &AllSettings, commit: &str) -> Result<ResolvedSteps> {
+/// Works out the settings of `commit` on a spare checkout, which then goes back to its pool.
+pub fn study(project: &Project, settings: &AllSettings, commit: &str) -> Result<Detected> {
     let (sparse, staged) = (&settings.checkout.sparse_paths, Checkout(project.state.join(unique_name())));
     let pool = Pool::of_checkouts(project, sparse)?;
     pool.check_out(project, &staged, commit, sparse)?;
     staged.git_dir().link(&staged.git_dir().0, &staged.tree(), &staged.tree())?;
-    let recipe = ResolvedSteps::of(project, &settings.settings, &staged.tree(), Freshness::JustCheckedOut)?;
-    ResolvedCache::new(project, &settings.settings, commit, sparse)?.keep(&recipe);
+    let resolved = settings.settings.resolve(project, &staged.tree())?;
+    ResolvedCache::new(project, &settings.settings, commit, sparse)?.keep(&resolved);
+    overlays::of_commit(project, &staged.git_dir(), &staged.tree(), commit, sparse)?;
     tree::remove(&staged.tree().join(".git"))?;
     pool.put_checkout(&staged, commit, tree::measure(&staged.tree())?)?;
-    Ok(recipe)
+    Ok(resolved)
 }
 
 pub fn build(project: &Project, settings: &AllSettings, commit: &str) -> Result<()> {

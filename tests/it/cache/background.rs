@@ -19,7 +19,7 @@ fn project(first: &str, cache: &str) -> World {
 fn init_and_a_sessions_start_begin_warming_at_low_priority_and_do_not_wait_for_it() {
     // The step cannot end before the command that started it has.
     let world = project(
-        r#"nice > "$TREEBERTH_MAIN/../nice"; until [ -e "$TREEBERTH_MAIN/../go" ]; do sleep 0.05; done"#,
+        r#"ps -o nice= -p $$ > "$TREEBERTH_MAIN/../nice"; until [ -e "$TREEBERTH_MAIN/../go" ]; do sleep 0.05; done"#,
         "",
     );
     let go = world.root.join("go");
@@ -44,6 +44,28 @@ fn a_create_waits_for_the_build_that_is_under_way() {
     write(world.root.join("go"), "");
     assert!(crate::support::Run::of(create).path().join("out.private").exists());
     assert_eq!(world.runs(), ["built"]);
+}
+
+#[test]
+fn a_create_does_not_wait_long_for_a_background_build() {
+    let world = project(
+        r#"case $PWD in */warming-*) until [ -e "$TREEBERTH_MAIN/../go" ]; do sleep 0.05; done; esac"#,
+        "",
+    );
+    world.treeberth(&["init"]).ok();
+    eventually("the build", || world.root.join("runs").exists());
+    assert!(world.create("x").join("out.private").exists());
+    write(world.root.join("go"), "");
+    assert_eq!(world.runs(), ["built", "built"]);
+}
+
+#[test]
+fn the_cache_of_an_earlier_format_is_swept() {
+    let world = project("true", "");
+    world.warm();
+    write(world.state().join("cache/v1/results/a/entry.json"), "{}");
+    world.warm();
+    assert_eq!(names_in(world.state().join("cache")), ["v2"]);
 }
 
 #[test]
@@ -87,7 +109,7 @@ fn the_least_recently_used_result_goes_first() {
         world.runs().len()
     });
     assert_eq!(built.collect::<Vec<_>>(), [1, 1, 0, 1, 0, 1]);
-    assert_eq!(names_in(world.state().join("cache/v1/results")).len(), 2);
+    assert_eq!(names_in(world.state().join("cache/v2/results")).len(), 2);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use super::app;
 use crate::support::{World, read, write};
 
-/// With known inputs for the migrations, which a script of the project's own does not have.
 const STEPS: &str = r#"
 [[setup]]
 name = "install"
@@ -57,7 +56,8 @@ fn changes_to_the_commit_rerun_just_the_steps_that_they_concern() {
         ("echo more >> README.md; mkdir src; echo new > src/new", &[]),
         (
             "echo 'CREATE TABLE b (); DO $$ BEGIN EXECUTE format($f$ALTER DATABASE %I SET search_path = \"My S\", public$f$, current_database()); END $$' > migrations/2.sql",
-            &["run"],
+            // The first run finds that this script applies every file each time.
+            &["run", "run"],
         ),
         ("sed s/first/edited/ migrations/1.sql > new; mv new migrations/1.sql", &["run"]),
         ("rm migrations/2.sql", &["run"]),
@@ -74,7 +74,7 @@ fn changes_to_the_commit_rerun_just_the_steps_that_they_concern() {
 fn a_changed_lockfile_node_or_command_installs_again() {
     let world = configured_app("");
     world.depend_on("2.0.0");
-    assert_eq!(compare(&world), ["ci", "run"]);
+    assert_eq!(compare(&world), ["ci"]);
 
     // A version manager's shim stays the same file while the version behind it changes.
     let (node, version) = (treeberth::sys::shell::find_program("node").unwrap(), world.root.join("version"));
@@ -88,11 +88,11 @@ fn a_changed_lockfile_node_or_command_installs_again() {
     assert_eq!(compare(&world), ["ci", "run"]);
 
     world.configure(&STEPS.replace("npm ci", "npm ci --no-bin-links"));
-    assert_eq!(compare(&world), ["ci", "run"]);
+    assert_eq!(compare(&world), ["ci"]);
 }
 
 #[test]
-fn a_projects_own_postinstall_is_keyed_on_the_whole_tree_and_its_other_writes_are_kept() {
+fn a_projects_own_postinstall_is_keyed_on_what_it_reads_and_its_other_writes_are_kept() {
     let world = app();
     let script = r#"cp schema.txt generated.private && cat .env.local >> node_modules/left/cli.js && psql -q $DATABASE_URL -c 'CREATE TABLE early ()'"#;
     world.write(
@@ -108,6 +108,8 @@ fn a_projects_own_postinstall_is_keyed_on_the_whole_tree_and_its_other_writes_ar
     world.push();
     world.warm();
     world.runs();
+    world.write("src/page.js", "");
+    world.push();
     assert_eq!(compare(&world), [""; 0]);
     world.write("schema.txt", "two");
     world.push();
@@ -180,12 +182,12 @@ fn a_wiped_server_or_a_damaged_cache_costs_only_time() {
     for damage in [
         "find . -name cli.js -delete",
         "find . -name cli.js -exec sh -c 'echo x > $0' {} \\;",
-        "find . -name '*.json' -exec sh -c 'echo { > $0' {} \\; ; for file in recipes/*; do echo > $file; done",
+        "find . -name '*.json' -exec sh -c 'echo { > $0' {} \\; ; for file in resolved/* fits/* manifests/*; do echo > $file; done",
         "rm -r spares/checkout*/*/admin/index spares/checkout*/*/tree/README.md results/*/files",
         "rm spares/checkout*/*/tree/README.md",
         "rm -r results",
     ] {
-        world.sh(&world.state().join("cache/v1"), damage);
+        world.sh(&world.state().join("cache/v2"), damage);
         compare(&world);
     }
 }

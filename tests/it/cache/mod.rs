@@ -3,8 +3,12 @@
 mod background;
 mod differential;
 mod from_main;
+mod observed;
 mod oddities;
+mod seeds;
+mod setup;
 mod sharing;
+mod walk;
 
 use crate::support::{World, names_in};
 use std::path::Path;
@@ -25,7 +29,33 @@ fn app() -> World {
     world
 }
 
+/// Applies each file of `migrations` once, and leaves its name in `runs`.
+const MIGRATOR: &str = r#"set -e
+psql -q "$DATABASE_URL" -c 'CREATE TABLE IF NOT EXISTS done (name text)' 2>/dev/null
+for file in migrations/*.sql; do
+    [ -z "$(psql -At "$DATABASE_URL" -c "SELECT 1 FROM done WHERE name = '$file'")" ] || continue
+    psql -q -v ON_ERROR_STOP=1 "$DATABASE_URL" -f "$file" -c "INSERT INTO done VALUES ('$file')"
+    [ -z "$TREEBERTH_MAIN" ] || basename "$file" >> "$TREEBERTH_MAIN/../runs"
+done
+"#;
+
+/// A project with that migrator and `more` steps, and no background builds.
+fn migrated(more: &str) -> World {
+    let world = World::new().with_postgres();
+    world.write("migrate.sh", MIGRATOR);
+    world.write("migrations/10.sql", "CREATE TABLE notes (body text)");
+    world.configure(&format!(
+        "[cache]\nspares = 0\n[[setup]]\nname = 'migrate'\nrun = 'sh migrate.sh'\ndatabase = true\n{more}"
+    ));
+    world.push();
+    world
+}
+
 impl World {
+    fn notes(&self, worktree: &Path) -> String {
+        self.pg().sql(&self.database(worktree), "TABLE notes")
+    }
+
     /// Packs the package `left` at `version`, and depends on it. The tarball stands in for a registry.
     fn depend_on(&self, version: &str) {
         let script = format!(
@@ -56,7 +86,7 @@ impl World {
 
     /// How many spares each pool of files has.
     fn spares(&self) -> Vec<usize> {
-        let pools = self.state().join("cache/v1/spares");
+        let pools = self.state().join("cache/v2/spares");
         names_in(&pools).iter().map(|pool| names_in(pools.join(pool)).len()).collect()
     }
 

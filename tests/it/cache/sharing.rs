@@ -40,7 +40,7 @@ fn a_spare_is_taken_by_renaming_and_not_by_copying() {
     let world = app();
     world.warm();
     let inodes = world.sh(
-        &world.state().join("cache/v1/spares"),
+        &world.state().join("cache/v2/spares"),
         "find . \\( -name cli.js -o -name README.md \\) -exec ls -i {} +",
     );
     let oids = world.pg().sql("postgres", "SELECT oid FROM pg_database");
@@ -70,7 +70,8 @@ fn with_no_configuration_a_new_migration_costs_no_install_and_other_commits_cost
         &format!("echo \"$1\" >> {}/runs\nexec {} \"$@\"", world.root.display(), npm.display()),
     );
     world.warm();
-    assert_eq!(world.runs(), ["ci", "run"]);
+    // The second run shows that the migrator applies each file once.
+    assert_eq!(world.runs(), ["ci", "run", "run"]);
     for (name, file, expected) in
         [("a", "app/other.ts", &[][..]), ("b", "migrations/9999999999999_more.sql", &["run"])]
     {
@@ -78,5 +79,40 @@ fn with_no_configuration_a_new_migration_costs_no_install_and_other_commits_cost
         world.push();
         world.create(name);
         assert_eq!(world.runs(), expected);
+    }
+}
+
+fn many_files() -> World {
+    let world = World::new().with_spares();
+    world.configure("[[setup]]\nrun = 'mkdir -p node_modules/a; cd node_modules; touch a/b; seq 600 | xargs touch'\noutputs = ['node_modules']\n[cache]\nspares = 4");
+    world.sh(&world.main, "mkdir src; for i in $(seq 600); do echo old > src/$i.js; done");
+    world.push();
+    world.warm();
+    world
+}
+
+#[test]
+fn a_clean_up_that_strays_into_the_spares_reaches_no_worktree() {
+    let world = many_files();
+    world.sh(&world.main, "find .git -path '*/spares/*' -name b -delete; find .git -name 7.js -exec sh -c 'echo new > $0' {} \\;");
+    let path = world.create("x");
+    assert_eq!(world.sh(&path, "ls node_modules/a; cat src/7.js"), "b\nold");
+}
+
+#[test]
+fn packages_go_back_to_the_pool_only_if_untouched() {
+    let world = many_files();
+    for (change, returned) in [
+        ("echo x > node_modules/1", 0),
+        ("mv node_modules/a node_modules/z", 0),
+        ("rm node_modules/1", 0),
+        (":", 1),
+    ] {
+        let path = world.create("x");
+        world.settle();
+        world.sh(&path, change);
+        world.remove(&path);
+        world.settle();
+        assert_eq!(world.spares().iter().sum::<usize>(), 8 + returned, "{change}");
     }
 }

@@ -102,7 +102,7 @@ impl World {
     }
 
     /// What the agent hears on starting in `worktree`.
-    pub(super) fn briefing(&self, worktree: &Path) -> String {
+    pub fn briefing(&self, worktree: &Path) -> String {
         self.hook("SessionStart", json!({ "cwd": worktree })).ok()
     }
 
@@ -112,7 +112,7 @@ impl World {
         if file.exists() { read(file).lines().count() } else { 0 }
     }
 
-    pub(super) fn is_in_trash(&self, name: &str) -> bool {
+    pub fn is_in_trash(&self, name: &str) -> bool {
         self.treeberth(&["restore"]).ok().lines().any(|line| line.split_whitespace().any(|word| word == name))
     }
 }

@@ -49,17 +49,12 @@ fn a_link_that_the_client_made_is_not_written_through_either() {
 }
 
 #[test]
-fn a_step_that_declares_no_outputs_reads_the_linked_folder_and_cannot_change_it() {
+fn a_step_that_declares_no_outputs_is_skipped_since_it_could_write_through_a_link() {
     let world = linking("node_modules");
-    let script = "cp node_modules/installed seen.private; rm node_modules/*; echo new > node_modules/added";
-    world.configure(&format!("[[setup]]\nname = 'tidy'\nrun = '{script}; test ! -e ~/fail'"));
+    world.configure("[[setup]]\nname = 'tidy'\nrun = 'rm node_modules/*'");
     let worktree = world.create("x");
-    assert_eq!(read(worktree.join("seen.private")), "main's");
-    assert!(world.briefing(&worktree).contains("`tidy` wrote to node_modules was not kept"));
-
-    world.in_main("touch ~/fail");
-    world.treeberth(&["setup"]).dir(&worktree).run().refused(&["`tidy`"]);
-    assert_eq!(worktree.join("node_modules").read_link().unwrap(), world.main.join("node_modules"));
+    assert!(world.briefing(&worktree).contains("`tidy` was skipped: it could write to node_modules"));
+    world.treeberth(&["setup"]).dir(&worktree).ok();
     assert_eq!(names_in(world.main.join("node_modules")), ["installed"]);
     world.remove(&worktree);
     world.audit();

@@ -58,8 +58,7 @@ fn with_no_fence_warming_waits_for_a_create_to_have_run_the_step() {
     assert!(!world.home.join("runs").exists());
 
     unfenced(&world, &["new", "x"]).ok();
-    world.write("README.md", "Changed.\n");
-    world.push();
+    world.write(".env.local", "CHANGED=1\n");
     unfenced(&world, &["warm"]).ok();
     assert_eq!(read(world.home.join("runs")), "run\nrun\n");
 }
