@@ -26,6 +26,7 @@ def _arguments() -> argparse.Namespace:
     add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
     add("--rounds", type=int, default=5, metavar="N", help="slow tools run fewer (default: 5)")
     add("--treeberth", type=Path, metavar="PATH", help="time this binary instead of building one")
+    add("--against", type=Path, metavar="PATH", help="the other binary, for the suite versus")
     add("--only", default="", metavar="TOOL,...", help=f"any of {', '.join(TOOLS)}")
     add("--keep", action="store_true", help="leave each suite's scratch folder behind")
     arguments = parser.parse_intermixed_args()
@@ -37,6 +38,8 @@ def _arguments() -> argparse.Namespace:
         parser.error("--rounds must be at least 1")
     if arguments.treeberth and not arguments.treeberth.is_file():
         parser.error(f"there is no file {arguments.treeberth}")
+    if "versus" in arguments.suites and not (arguments.against and arguments.against.is_file()):
+        parser.error("versus needs --against, with the path of another treeberth")
     return arguments
 
 
@@ -47,7 +50,7 @@ def main() -> int:
     treeberth = None
     if not arguments.only or "treeberth" in arguments.only:
         treeberth = arguments.treeberth or install.build_treeberth()
-    options = Options(arguments.rounds, arguments.only, treeberth, arguments.keep)
+    options = Options(arguments.rounds, arguments.only, treeberth, arguments.against, arguments.keep)
 
     versions = ", ".join(f"{name} {version}" for name, version in install.VERSIONS.items())
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"

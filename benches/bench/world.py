@@ -40,6 +40,7 @@ class Options:
     rounds: int
     only: frozenset[str]
     treeberth: Path | None
+    against: Path | None
     keep: bool
 
     def wants(self, tool: str, by_default: bool = True) -> bool:

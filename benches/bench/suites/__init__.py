@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 from ..world import World
-from . import bare, cases, git, scale, sizes, stacks
+from . import bare, cases, git, pull, scale, sizes, stacks, versus
 
 SUITES: dict[str, Callable[[World], None]] = {
+    "pull": pull.standard,
+    "pull-large": pull.large,
+    "pull-small": pull.small,
     "standard": sizes.standard,
     "large": sizes.large,
     "small": sizes.small,
@@ -14,4 +17,5 @@ SUITES: dict[str, Callable[[World], None]] = {
     "scale": scale.run,
     "git": git.run,
     "stacks": stacks.run,
+    "versus": versus.run,
 }
