@@ -18,11 +18,21 @@ pub struct Reply {
     pub stdout: Option<String>,
     /// For the log.
     pub outcome: String,
+    /// It is one of very many calls, and nothing came of it, so the log leaves it out.
+    pub is_routine: bool,
 }
 
 impl Reply {
     pub fn silent(outcome: impl Into<String>) -> Self {
-        Self { stdout: None, outcome: outcome.into() }
+        Self { outcome: outcome.into(), ..Self::default() }
+    }
+
+    pub fn printing(stdout: impl ToString, outcome: impl Into<String>) -> Self {
+        Self { stdout: Some(stdout.to_string()), ..Self::silent(outcome) }
+    }
+
+    pub fn routine() -> Self {
+        Self { is_routine: true, ..Self::default() }
     }
 }
 
@@ -42,7 +52,7 @@ impl Call {
         let output = serde_json::json!({
             "hookSpecificOutput": { "hookEventName": self.event_name, "additionalContext": context },
         });
-        Reply { stdout: Some(output.to_string()), outcome: outcome.into() }
+        Reply::printing(output, outcome)
     }
 
     pub fn is_from_plugin(&self) -> bool {

@@ -25,6 +25,8 @@ pub enum Event {
         /// `startup`, `resume`, `clear` or `compact`.
         source: Option<String>,
     },
+    /// A Bash call that fails may have run git first.
+    #[serde(alias = "PostToolUseFailure")]
     PostToolUse {
         tool_name: Option<String>,
     },

@@ -4,6 +4,7 @@ mod call;
 mod event;
 mod no_berth;
 mod sessions;
+mod staleness;
 mod worktrees;
 
 use super::log;
@@ -32,6 +33,7 @@ pub fn handle(input: impl Read) -> Result<Option<String>> {
         dispatch(&mut call, event)
     });
     let outcome = match &reply {
+        Ok(reply) if reply.is_routine => return Ok(None),
         Ok(reply) => format!("ok {}", reply.outcome),
         Err(error) => format!("failed: {}", format!("{error:#}").lines().next().unwrap_or_default()),
     };
@@ -53,6 +55,7 @@ fn dispatch(call: &mut Call, event: Event) -> Result<Reply> {
             unless_repeated(call, |call| sessions::start(call, source.as_deref()))
         }
         Event::PostToolUse { tool_name } => match tool_name.as_deref() {
+            Some("Bash") => staleness::check(call),
             Some("EnterWorktree") => unless_repeated(call, sessions::enter),
             Some("ExitWorktree") => unless_repeated(call, sessions::leave),
             _ => Ok(Reply::default()),

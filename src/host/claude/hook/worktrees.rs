@@ -17,7 +17,7 @@ pub fn create(call: &Call, name: String) -> Result<Reply> {
     let request = Request { name, purpose, client: client(), ..Request::default() };
     let project = call.project.clone().map_or_else(|| Project::require(&call.cwd), Ok)?;
     let berth = create::create(&project, &settings::load_all(&project)?, &request)?;
-    Ok(Reply { stdout: Some(berth.record.path.display().to_string()), outcome: berth.record.name })
+    Ok(Reply::printing(berth.record.path.display(), berth.record.name))
 }
 
 pub fn remove(call: &mut Call, path: &Path) -> Result<Reply> {
