@@ -126,6 +126,7 @@ need_pgbouncer() { have pgbouncer || system_install PgBouncer pgbouncer pgbounce
 need_zsh() { have zsh || system_install zsh zsh zsh; }
 need_git_crypt() { have git-crypt || system_install git-crypt git-crypt git-crypt; }
 need_tmux() { have tmux || system_install tmux tmux tmux; }
+need_direnv() { have direnv || system_install direnv direnv direnv; }
 need_shellcheck() { have shellcheck || system_install ShellCheck shellcheck shellcheck; }
 
 # The client's Bash sandbox needs these on Linux, and nothing on macOS.
@@ -216,6 +217,7 @@ need_pnpm() { npm_tool pnpm pnpm 10.34.11; }
 need_yarn() { npm_tool yarn yarn 1.22.22 && npm_tool yarn-berry @yarnpkg/cli-dist 4.19.0 yarn; }
 need_bun() { npm_tool bun bun 1.5.0; }
 need_husky() { npm_tool husky husky 9.1.7; }
+need_turbo() { npm_tool turbo turbo 2.11.18; }
 need_oxlint() { npm_tool oxlint oxlint 1.100.0; }
 need_uv() { python_tool uv 0.14.0; }
 need_poetry() { python_tool poetry 2.5.4; }
@@ -259,6 +261,11 @@ need_compose() {
     return 1
 }
 
+need_mise() {
+    if have mise; then return; fi
+    if have micromamba; then conda_tool mise; else system_install mise mise mise; fi
+}
+
 need_actionlint() {
     if have actionlint; then return; fi
     if have micromamba; then
@@ -281,7 +288,7 @@ need_env_loaders() {
 need_test_tools() {
     local tool
     for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails laravel go \
-        claude sandbox pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky; do
+        claude sandbox pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky direnv mise turbo; do
         "need_$tool" || return
     done
 }

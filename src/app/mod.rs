@@ -2,8 +2,10 @@
 
 pub mod compose;
 pub mod dotenv;
+pub mod environment;
 pub mod include;
 pub mod merge;
+pub mod mise;
 pub mod overlay;
 pub mod plan;
 pub mod ports;

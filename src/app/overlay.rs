@@ -4,8 +4,12 @@ use super::dotenv::{EnvFile, Line, Spelling};
 use super::replacements::Replacements;
 use super::search::files::{self, Syntax};
 use super::sources;
+use crate::config::{Port, Text};
+use crate::git::gitdir::GitDir;
 use crate::sys::store;
 use crate::vcs::overlay::reversal::{self, Reversal};
+use crate::vcs::overlay::values_file;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -39,6 +43,25 @@ pub fn syntax_of(path: &Path) -> Option<Syntax> {
 }
 
 impl Overlay {
+    /// The one that `checkout` has now. It is empty if there is none.
+    pub fn of(checkout: &Path) -> Result<Self> {
+        let stored = GitDir::of(checkout).map(|git_dir| store::load(&values_file(&git_dir))).transpose()?;
+        Ok(stored.flatten().unwrap_or_default())
+    }
+
+    /// Detection reads overlaid files too, and so takes the berth's ports for the main checkout's.
+    pub fn clean_port(&self, port: &mut Port) {
+        let mut moved = self.replacements.ports.iter().chain(&self.former.ports);
+        if let Some(moved) =
+            moved.find(|it| port.main.as_ref().is_some_and(|main| main.to_string() == it.own.to_string()))
+        {
+            port.main = Some(Text::Number(moved.main.into()));
+        }
+        if let Some(run) = &mut port.run {
+            *run = String::from_utf8_lossy(&self.clean(Path::new(""), run.as_bytes())).into_owned();
+        }
+    }
+
     /// What git stores for `bytes`.
     pub fn clean(&self, path: &Path, bytes: &[u8]) -> Vec<u8> {
         reversal::apply(&self.shared_reversals(), &reversal::apply(&self.reversals_in(path), bytes))

@@ -1,6 +1,7 @@
 //! What a worktree is to be given, worked out from the files alone. Nothing here makes anything.
 
 use super::compose::Compose;
+use super::overlay::Overlay;
 pub use super::ports::PlannedPort;
 use super::ports::PortPlan;
 use super::services::Services;
@@ -21,6 +22,8 @@ pub struct Plan {
     pub included: BTreeMap<PathBuf, String>,
     /// The variables and files that name a database of the worktree's own.
     pub own: Vec<String>,
+    /// The overlay that the checkout has already.
+    pub earlier: Overlay,
     /// What cannot be isolated.
     pub notes: Vec<String>,
 }
@@ -39,8 +42,11 @@ impl Plan {
             (config.database.enabled || !shared.database)
                 && shared.unless_set.as_ref().is_none_or(|key| !services.isolates(&sources, key))
         });
+        let earlier = Overlay::of(checkout)?;
+        let mut as_committed = config.clone();
+        as_committed.ports.values_mut().for_each(|port| earlier.clean_port(port));
         let PortPlan { ports, notes: port_notes } =
-            PortPlan::new(config, &sources, &services, compose.as_ref());
+            PortPlan::new(&as_committed, &sources, &services, compose.as_ref());
         let mut notes = services.notes.clone();
         notes.extend(shared.map(|shared| shared.note.clone()));
         notes.extend(port_notes);
@@ -53,6 +59,6 @@ impl Plan {
         let sharing =
             if config.is_library() { Sharing::default() } else { Sharing::new(&sources, &services, &ports) };
         notes.extend(sharing.notes());
-        Ok(Self { sources, services, compose, ports, included, own: sharing.own, notes })
+        Ok(Self { sources, services, compose, ports, included, own: sharing.own, earlier, notes })
     }
 }

@@ -1,5 +1,6 @@
 //! Sorts the services that the env files name: the worktree's own, shared, or not known.
 
+use super::overlay;
 use super::ports::PlannedPort;
 use super::search::words;
 use super::services::{Role, Services};
@@ -12,7 +13,8 @@ const PLACES: [&str; 17] = [
     "bucket", "queue", "topic", "index", "url", "uri", "dsn",
 ];
 /// Before one of those, these words mean the app's own address.
-const APP_WORDS: [&str; 9] = ["app", "server", "http", "web", "bind", "listen", "site", "allowed", "phx"];
+const APP_WORDS: [&str; 11] =
+    ["frontend", "client", "app", "server", "http", "web", "bind", "listen", "site", "allowed", "phx"];
 const MOST_NAMED: usize = 20;
 
 /// Variables, or the files that stand for them.
@@ -25,11 +27,17 @@ pub struct Sharing {
 
 impl Sharing {
     pub fn new(sources: &Sources, services: &Services, ports: &BTreeMap<String, PlannedPort>) -> Self {
-        let mut sharing = Self { shared: services.shared_files.clone(), ..Self::default() };
+        let mut sharing = Self {
+            own: Vec::new(),
+            shared: services.shared_files.clone(),
+            unknown: services.unknown_files.clone(),
+        };
         sharing.unknown.extend(sources.unreadable.iter().map(|path| path.display().to_string()));
         let moved: Vec<String> = ports.values().filter_map(|port| Some(format!(":{}", port.main?))).collect();
         for (index, variable) in sources.variables.iter().enumerate() {
-            let is_read = variable.layer != Layer::Other && sources.hidden_by(index).is_none();
+            let is_read = sources.hidden_by(index).is_none()
+                && (variable.layer != Layer::Other
+                    || overlay::syntax_of(&sources.files[variable.source].path).is_some());
             let list = match services.roles.get(&index) {
                 _ if !is_read => continue,
                 Some(Role::Login(_)) => continue,
@@ -91,7 +99,9 @@ fn may_name_service(Variable { key, value, .. }: &Variable) -> bool {
     if is_reference(value) {
         return is_place || is_database;
     }
-    let is_url = value.contains("://") && !value.starts_with("file:");
+    let is_own_address = words.iter().any(|word| matches!(word.as_str(), "cors" | "origin" | "origins"))
+        || matches!(words.as_slice(), [owner, _] if APP_WORDS.contains(&owner.as_str()) && value.starts_with("http"));
+    let is_url = value.contains("://") && !value.starts_with("file:") && !is_own_address;
     let is_email = value.contains('@') && !value.contains(':');
     let is_flag = ["", "true", "false", "null"].contains(&value.to_ascii_lowercase().as_str());
     let is_path = value.starts_with(['/', '.']) || value.starts_with("file:");

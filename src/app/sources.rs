@@ -1,9 +1,9 @@
 //! The main checkout's env files, with their variables as loaders layer them, and its configuration files.
 
-use super::compose;
 use super::dotenv::{EnvFile, Spelling};
 use super::search::databases::{self, NamedDatabase};
 use super::search::{References, files};
+use super::{compose, mise};
 use crate::project::Project;
 use crate::sys::{hash, ignores, problem, store};
 use anyhow::Result;
@@ -12,7 +12,7 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// What a development server reads, the strongest first.
-const DEVELOPMENT: [&str; 9] = [
+const DEVELOPMENT: [&str; 13] = [
     ".envrc",
     ".env.development.local",
     ".env.dev.local",
@@ -22,6 +22,10 @@ const DEVELOPMENT: [&str; 9] = [
     ".env",
     ".flaskenv",
     ".dev.vars",
+    "local.env",
+    "development.env",
+    "dev.env",
+    "app.env",
 ];
 const EXAMPLES: [&str; 7] = ["example", "sample", "template", "dist", "defaults", "schema", "tpl"];
 const BACKUPS: [&str; 8] = ["bak", "backup", "old", "orig", "swp", "swo", "save", "vault"];
@@ -57,7 +61,7 @@ pub struct Variable {
     pub value: String,
 }
 
-/// A configuration file that names a database, or that is ignored and names a port.
+/// A configuration file that names a database, or that is ignored and a worktree may need.
 pub struct SettingsFile {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
@@ -126,6 +130,15 @@ impl Sources {
         Ok(sources)
     }
 
+    /// The env files that are in `dir` of `checkout`, and in the folders above it.
+    pub fn around(checkout: &Path, dir: &Path) -> Result<Self> {
+        let names = DEVELOPMENT.into_iter().chain([".env.test", ".env.test.local", ".env.testing"]);
+        let paths = names.flat_map(|name| dir.ancestors().map(move |folder| folder.join(name)));
+        let mut sources = Self::default();
+        sources.read(checkout, paths.collect(), &mut |_| true)?;
+        Ok(sources)
+    }
+
     /// Takes in files that the search does not reach, since they are in ignored folders.
     pub fn add_included<'a>(&mut self, main: &Path, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
         let is_new = |path: &&PathBuf| {
@@ -179,7 +192,8 @@ impl Sources {
             return;
         }
         let found = References::in_file(path, &bytes, syntax);
-        if !found.databases.is_empty() || (is_ignored && !found.ports.is_empty()) {
+        if !found.databases.is_empty() || (is_ignored && (!found.ports.is_empty() || mise::is_settings(path)))
+        {
             let mode = mode_of(&main.join(path)).unwrap_or(0o600);
             let path = path.to_owned();
             self.settings_files.push(SettingsFile {

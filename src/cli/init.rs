@@ -1,5 +1,6 @@
 use super::common;
 use crate::config::{LOCAL_FILE, PROJECT_FILE, Settings, Worktree};
+use crate::database::url::Kind;
 use crate::doctor::{nesting, registration};
 use crate::host::claude::register::Registered;
 use crate::host::claude::settings::{LOCAL_SETTINGS, PROJECT_SETTINGS};
@@ -118,12 +119,16 @@ fn start(project: &Project) -> Result<()> {
     let twins = forecast
         .origins
         .iter()
-        .map(|origin| format!("{} on {}", origin.name, origin.host))
+        .map(|origin| match origin.host.kind {
+            Kind::Redis => format!("index {} on {}", origin.name, origin.host),
+            Kind::Postgres | Kind::Mysql => format!("{} on {}", origin.name, origin.host),
+        })
         .chain(forecast.sqlite);
     let steps = forecast.steps.iter().map(|step| step.label());
     for (title, items) in [
         ("stacks", forecast.detected.stacks.clone()),
         ("own copy of", twins.collect()),
+        ("named by", forecast.named_by),
         ("ports", forecast.ports),
         ("steps", steps.collect()),
     ] {

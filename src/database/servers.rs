@@ -70,6 +70,11 @@ impl Servers {
         })
     }
 
+    /// The next use of that server logs in afresh, as whoever it then names.
+    pub fn disconnect(&mut self, server: &Server) {
+        self.open.remove(&server.id());
+    }
+
     pub fn has(&mut self, server: &Server, name: &str) -> Result<bool> {
         Ok(self.on(server)?.list()?.iter().any(|listed| listed.name == name))
     }

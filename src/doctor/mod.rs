@@ -46,6 +46,9 @@ fn examine_needs(project: &Project, forecast: &Forecast, report: &mut dyn FnMut(
     if config.worktree.guard_push && project.is_git() {
         report(guard::check(project).map(|()| "the push guard is on".to_owned()).into());
     }
+    if !forecast.named_by.is_empty() {
+        report(Ok(format!("each worktree has its own: {}", forecast.named_by.join(", "))).into());
+    }
     let mut seen = BTreeSet::new();
     for origin in forecast.origins.iter().filter(|origin| seen.insert(origin.host.id())) {
         report(match server(&origin.host) {

@@ -18,6 +18,8 @@ pub struct Forecast {
     pub detected: Detected,
     pub origins: Vec<Origin>,
     pub sqlite: Vec<String>,
+    /// The variables and files that would name the worktree's own databases.
+    pub named_by: Vec<String>,
     pub ports: Vec<String>,
     /// The steps that would run.
     pub steps: Vec<Step>,
@@ -50,6 +52,7 @@ pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
         detected,
         sqlite,
         steps,
+        named_by: plan.own,
         origins: plan.services.origins,
         ports: plan.ports.into_keys().collect(),
         notes: plan.notes,

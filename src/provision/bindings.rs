@@ -10,7 +10,7 @@ use crate::berth::Berth;
 use crate::berth::record::{DevServer, Trust};
 use crate::config::{Config, InitialData};
 use crate::database::sqlite;
-use crate::database::url::Kind;
+use crate::database::url::{Kind, Url};
 use crate::resource;
 use crate::resource::files;
 use crate::sys::{hash, problem, store, tree};
@@ -20,6 +20,8 @@ use std::path::{Path, PathBuf};
 
 /// For steps that check, before they migrate, that the app is about to use one of the berth's.
 const OWN_DATABASES: &str = "TREEBERTH_DATABASES";
+/// For steps whose tool wants a URL, whatever the app calls its variable.
+const OWN_URL: &str = "TREEBERTH_DATABASE_URL";
 
 /// `own_names` has a name for each of the plan's origins.
 #[tracing::instrument(name = "bindings", level = "debug", skip_all)]
@@ -52,13 +54,13 @@ pub fn write(
     let rewritten = rewrite::rewrite(&plan.sources, &plan.services, &assignment);
     let env_values = rewritten.spellings();
 
-    let earlier = overlays::current(&worktree)?;
     let request =
         OverlayRequest { sources: &plan.sources, replacements, env_values: &env_values, freshness, sparse };
-    let overlaid = overlays::write(berth, &request, &earlier)?;
+    let overlaid = overlays::write(berth, &request, &plan.earlier)?;
     let mut copier = Copier { berth, plan, freshness, written };
     copier.env_files(&rewritten, env_values, &overlaid)?;
-    copier.settings_files(replacements, &earlier)?;
+    copier.settings_files(replacements, &plan.earlier)?;
+    copier.mise_overrides(replacements)?;
     let mut written = copier.written;
 
     let included = plan.included.keys().filter(|path| plan.services.sqlite().all(|it| it.twin != **path));
@@ -82,7 +84,10 @@ fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacement
         own: own.clone(),
     });
     let numbers = berth.record.ports();
-    let ports = plan.ports.iter().filter_map(|(name, port)| {
+    let mut planned: Vec<_> = plan.ports.iter().collect();
+    // Of two that had one number, the first is meant wherever the folder does not say.
+    planned.sort_by_key(|(name, _)| *name != "web");
+    let ports = planned.into_iter().filter_map(|(name, port)| {
         Some(MovedPort { dir: port.dir.clone(), main: port.main?, own: *numbers.get(name)? })
     });
     Replacements { databases: databases.collect(), ports: ports.collect() }
@@ -110,7 +115,15 @@ fn set_variables(berth: &mut Berth, config: &Config, rewritten: Rewritten) -> Re
     let record = &berth.record;
     let Rewritten { mut shell, mut folders, .. } = rewritten;
     let own: Vec<&str> = record.databases().map(|(_, own)| own.name.as_str()).collect();
-    folders.entry(PathBuf::new()).or_default().insert(OWN_DATABASES.to_owned(), own.join(" "));
+    let for_steps = folders.entry(PathBuf::new()).or_default();
+    for_steps.insert(OWN_DATABASES.to_owned(), own.join(" "));
+    if let Some((server, own)) = record.databases().next()
+        && let Some(mut url) = Url::parse(&server.public_url(&own.name))
+    {
+        url.point_at(server);
+        for_steps.insert(OWN_URL.to_owned(), url.to_string());
+    }
+    shell.set.retain(|key, _| !config.shell.unset.contains(key));
     shell.unset.extend(config.shell.unset.iter().cloned());
     // A pull request could commit a `.venv/bin/ls`.
     if record.trust != Trust::Withheld {

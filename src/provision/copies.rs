@@ -2,13 +2,13 @@
 
 use super::overlays::{self, EnvValues};
 use crate::app::dotenv::{EnvFile, Spelling};
-use crate::app::merge;
 use crate::app::overlay::{self, Overlay};
 use crate::app::plan::Plan;
 use crate::app::replacements::Replacements;
 use crate::app::rewrite::Rewritten;
 use crate::app::search::files as search_files;
 use crate::app::sources::Layer;
+use crate::app::{merge, mise};
 use crate::berth::Berth;
 use crate::git::Git;
 use crate::resource::files;
@@ -93,7 +93,8 @@ impl Copier<'_> {
         for file in self.plan.sources.settings_files.iter().filter(|file| file.is_ignored) {
             let Some(syntax) = overlay::syntax_of(&file.path) else { continue };
             let fresh = replacements.in_file(&file.path, &file.bytes, syntax);
-            if fresh == file.bytes {
+            // Without its own copy of those, mise would apply the main checkout's.
+            if fresh == file.bytes && !mise::is_settings(&file.path) {
                 continue;
             }
             match self.present(&file.path) {
@@ -107,6 +108,15 @@ impl Copier<'_> {
                     self.put(&file.path, &edited, file.mode, Present::Users)?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    pub fn mise_overrides(&mut self, replacements: &Replacements) -> Result<()> {
+        let path = Path::new(mise::OVERRIDE_FILE);
+        let Some(text) = mise::overrides(&self.berth.project.main, replacements) else { return Ok(()) };
+        if self.present(path) == Present::Replaceable {
+            self.put(path, text.as_bytes(), 0o600, Present::Replaceable)?;
         }
         Ok(())
     }

@@ -10,10 +10,10 @@ use crate::berth::record::Trust;
 use crate::git::gitdir::GitDir;
 use crate::project::Project;
 use crate::resource::files;
-use crate::sys::{hash, store, tree};
+use crate::sys::{both, hash, store, tree};
 use crate::vcs::checkout::{checkout_config_hash, user_attributes_file};
+use crate::vcs::overlay::Filter;
 use crate::vcs::overlay::tracked::TrackedFiles;
-use crate::vcs::overlay::{Filter, values_file};
 use crate::vcs::status::Freshness;
 use anyhow::Result;
 use std::collections::BTreeMap;
@@ -40,12 +40,6 @@ struct TrackedText<'a> {
     /// Without any earlier overlay.
     committed: Vec<u8>,
     has_other_filter: bool,
-}
-
-/// The overlay that a worktree has now. It is empty if there is none.
-pub fn current(worktree: &Path) -> Result<Overlay> {
-    let stored = GitDir::of(worktree).map(|git_dir| store::load(&values_file(&git_dir))).transpose()?;
-    Ok(stored.flatten().unwrap_or_default())
 }
 
 /// Gives the tracked files that need no more: they hold the berth's values, or have none to hold.
@@ -135,14 +129,18 @@ fn put_on(
         values: store::encode(overlay)?,
         user_attributes: user_attributes_file(&berth.project)?,
     };
-    filter.install(&berth.project, git_dir, worktree)?;
-    for (path, version) in changed {
-        let file = worktree.join(path);
-        store::replace(&file, version, fs_err::metadata(&file)?.permissions().mode() & 0o777)?;
-        tracing::debug!("overlaid {}", path.display());
-    }
+    let write_files = || {
+        filter.install(&berth.project, git_dir, worktree)?;
+        for (path, version) in changed {
+            let file = worktree.join(path);
+            store::replace(&file, version, fs_err::metadata(&file)?.permissions().mode() & 0o777)?;
+            tracing::debug!("overlaid {}", path.display());
+        }
+        anyhow::Ok(())
+    };
     let was_untouched = git_dir.index_stamp() == berth.record.index_stamp;
-    tracked.forget_sizes(git_dir, worktree, changed.keys())?;
+    let (entered, written) = both(|| tracked.forget_sizes(git_dir, worktree, changed.keys()), write_files);
+    written.and(entered)?;
     if was_untouched {
         berth.record.index_stamp = git_dir.index_stamp();
     }

@@ -90,7 +90,7 @@ pub fn acquire(
     from: InitialData,
     staged: &mut StagedDatabases,
 ) -> Result<String> {
-    let main = &with_login_that_creates(main, &staged.servers.owner);
+    let main = &with_login_that_creates(main, &mut staged.servers);
     let repository = staged.servers.owner.repository.clone();
     let known =
         berth.record.databases().find(|(server, own)| own.main == main.id() && server.id() == main.host.id());
@@ -136,14 +136,17 @@ pub fn acquire(
 }
 
 /// An app may log in as a role with few rights, and keep the owner's login for its migrations.
-fn with_login_that_creates(main: &Origin, owner: &Owner) -> Origin {
-    let creates =
-        |login: &&Server| database::connect(login).and_then(|mut it| it.check_rights(owner)).is_ok();
-    if main.other_logins.is_empty() {
-        return main.clone();
+fn with_login_that_creates(main: &Origin, servers: &mut Servers) -> Origin {
+    let owner = servers.owner.clone();
+    if !main.other_logins.is_empty() {
+        for login in [&main.host].into_iter().chain(&main.other_logins) {
+            if servers.on(login).and_then(|engine| engine.check_rights(&owner)).is_ok() {
+                return Origin { host: login.clone(), ..main.clone() };
+            }
+            servers.disconnect(login);
+        }
     }
-    let host = [&main.host].into_iter().chain(&main.other_logins).find(creates).unwrap_or(&main.host);
-    Origin { host: host.clone(), ..main.clone() }
+    main.clone()
 }
 
 /// Lists `own` after the databases that are `staged`, and before any that the app no longer asks

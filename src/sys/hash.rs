@@ -17,9 +17,17 @@ impl Hasher {
     }
 
     pub fn hex(&self) -> String {
-        let digest = self.0.clone().finalize();
-        digest[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex(&self.0.clone().finalize()[..16])
     }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The plain SHA-256, as other programs work it out.
+pub fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
 }
 
 pub fn of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {

@@ -49,7 +49,9 @@ impl Expression {
             };
         }
         if is_bare && (is_data || value.parse::<u16>().is_ok()) {
-            return Self { variable: None, literal: literal(0..value.len()) };
+            // Some programs save a port as `5432.0`.
+            let whole = value.strip_suffix(".0").filter(|number| number.parse::<u16>().is_ok());
+            return Self { variable: None, literal: literal(0..whole.unwrap_or(value).len()) };
         }
         // `settings.get("database")` has a literal too, but that is no value.
         let has_fallback =

@@ -49,7 +49,8 @@ pub fn syntax_in(folder: &Path, name: &str) -> Option<Syntax> {
         }
         "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" | "py" | "rb" | "exs" | "php" | "go" | "rs" | "lua" => {
             let is_entry = matches!(stem, "server" | "main" | "app" | "index")
-                && matches!(parent, "" | "src" | "server" | "api" | "backend" | "app");
+                && (matches!(parent, "" | "src" | "server" | "api" | "backend" | "app" | "cmd")
+                    || name == "main.go");
             match (is_marked(), is_entry) {
                 (true, _) if !is_test_case(stem) => Syntax::Code,
                 (false, true) => Syntax::Entry,

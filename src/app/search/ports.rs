@@ -21,6 +21,10 @@ pub fn find(outline: &Outline<'_>) -> Vec<NamedPort> {
     let mut found = Vec::new();
     for (range, scope) in &outline.lines {
         let line = &outline.text[range.clone()];
+        // A command that runs in a container means that container's ports.
+        if line.contains("docker ") || line.contains("docker-compose ") {
+            continue;
+        }
         // The variable decides there, and overlaying the file that is edited most would gain little.
         let falls_back = outline.syntax == Syntax::Entry && line.contains("env");
         for (span, number) in numbers(line) {
@@ -98,6 +102,7 @@ mod tests {
             "// port: 3000",
             "production:\n  port: 3000",
             "containerPort: 3000",
+            "docker compose exec api wait-for localhost:3000",
         ] {
             assert_eq!(count(text), 0, "{text}");
         }

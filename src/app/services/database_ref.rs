@@ -56,7 +56,8 @@ impl<'a> Reading<'a> {
     }
 
     fn embedded(self) -> Vec<DatabaseRef> {
-        let found = search::databases_in_value(self.value).into_iter().filter_map(|named| {
+        let found = search::databases_in_value(self.value).into_iter();
+        let found = found.filter(|named| !named.is_partial()).filter_map(|named| {
             let server = named.server(named.kind?, &|key| self.lookup(key));
             Some(DatabaseRef {
                 variable: self.index,

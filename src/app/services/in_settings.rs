@@ -29,6 +29,7 @@ impl Services {
             let server = if is_known { None } else { self.server_of(sources, file, named) };
             let list = match server {
                 Some(server) if !server.is_local() || self.is_supabase(&server) => &mut self.shared_files,
+                Some(_) if named.is_partial() => &mut self.unknown_files,
                 Some(server) => {
                     self.add_origin(named, server, configured);
                     &mut self.own_files

@@ -70,6 +70,8 @@ pub struct Services {
     pub own_files: Vec<String>,
     /// Those that name a database which stays shared.
     pub shared_files: Vec<String>,
+    /// Those that put a database's name together from parts.
+    pub unknown_files: Vec<String>,
     /// The databases on this machine that stay shared, which no step may change.
     pub shared: Vec<(Server, String)>,
     pub notes: Vec<String>,
@@ -117,7 +119,7 @@ impl Services {
         if config.is_library() {
             return Ok(services);
         }
-        services.supabase_ports = supabase_ports(main);
+        services.supabase_ports = supabase_ports(main, sources);
         let mut mentions = services.read_variables(sources, config, main);
         // The main database first, and URLs before the bare names that may only repeat them.
         mentions.sort_by_key(|mention| {
@@ -340,8 +342,12 @@ fn is_for_tests(key: &str) -> bool {
     Environment::of(key) == Environment::Test
 }
 
-fn supabase_ports(main: &Path) -> Vec<u16> {
+/// None unless the project uses Supabase, since plain Postgres containers take its port too.
+fn supabase_ports(main: &Path, sources: &Sources) -> Vec<u16> {
     let text = store::read_text(&main.join("supabase/config.toml")).ok().flatten();
+    if text.is_none() && !sources.variables.iter().any(|it| it.key.contains("SUPABASE")) {
+        return Vec::new();
+    }
     let settings: Option<toml::Table> = text.and_then(|text| text.parse().ok());
     let database = settings.as_ref().and_then(|settings| settings.get("db"));
     let tables = database.into_iter().chain(database.and_then(|it| it.get("pooler")));

@@ -4,7 +4,6 @@ mod interactive;
 mod nesting;
 mod no_berth;
 mod registrations;
-mod staleness;
 
 use crate::support::World;
 use serde_json::{Value, json};

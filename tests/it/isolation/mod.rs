@@ -2,3 +2,4 @@
 
 mod frameworks;
 mod overlays;
+mod services;

@@ -191,3 +191,35 @@ fn a_tracked_env_file_gets_every_value_and_commits_none() {
     world.sh(&worktree, "printf '\\r\\nMINE=1' >> .env; treeberth setup; git commit -qam mine");
     assert_eq!(world.sh(&worktree, "git show HEAD:.env"), committed + "\r\nMINE=1");
 }
+
+#[test]
+fn a_port_that_only_the_source_fixes_stays_moved_after_setup() {
+    let world = World::new();
+    world.write_all(&[
+        ("package.json", r#"{"scripts": {"dev": "node server.js"}}"#),
+        ("server.js", "app.listen(4100)"),
+    ]);
+    world.push();
+    let worktree = world.create("a");
+    world.treeberth(&["setup"]).dir(&worktree).ok();
+    assert_eq!(read(worktree.join("server.js")), format!("app.listen({})", world.ports_of(&worktree)["web"]));
+    world.assert_unchanged(&worktree);
+}
+
+#[test]
+fn a_cached_result_never_holds_another_berths_overlay() {
+    for (step, file) in [
+        ("run = 'cp config/database.yml copy.private'\noutputs = ['copy.private']", "copy.private"),
+        (
+            "run = 'echo \"# built\" >> config/database.yml; touch x.private'\noutputs = ['x.private']",
+            SETTINGS,
+        ),
+    ] {
+        let world = shop();
+        world.configure(&format!("[[setup]]\nreads_env = false\n{step}"));
+        for worktree in ["a", "b"].map(|name| world.create(name)) {
+            let own = format!("database: {}\n", world.twins(&worktree)[0]);
+            assert!(read(worktree.join(file)).contains(&own), "{step}");
+        }
+    }
+}

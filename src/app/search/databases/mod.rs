@@ -39,6 +39,11 @@ impl NamedDatabase {
         }
     }
 
+    /// Whether `name` is only the start of one that the code puts together.
+    pub fn is_partial(&self) -> bool {
+        self.name.ends_with(['_', '-'])
+    }
+
     /// Whether this can be that database on this machine. What a variable decides could be anything.
     pub fn may_be(&self, name: &str, kind: Kind, port: u16) -> bool {
         if self.name != name || self.kind.is_some_and(|own| own != kind) {
@@ -79,11 +84,9 @@ pub fn find(outline: &Outline<'_>) -> Vec<NamedDatabase> {
     found
 }
 
-/// A name that ends in a separator is only the start of one that the code puts together.
 fn is_name(text: &str) -> bool {
     text.bytes().all(urls::is_name_byte)
         && text.bytes().any(|byte| byte.is_ascii_alphabetic())
-        && !text.ends_with(['_', '-'])
         && !["true", "false", "null", "none"].contains(&text.to_ascii_lowercase().as_str())
 }
 
