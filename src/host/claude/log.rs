@@ -1,4 +1,4 @@
-//! One line for each hook call. The client shows nobody what most hooks print.
+//! One line for each hook call, but the routine ones after Bash. The client shows nobody what most hooks print.
 
 use crate::project::Project;
 use crate::sys::{redact, store, trace};

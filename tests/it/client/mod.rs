@@ -4,6 +4,7 @@ mod interactive;
 mod nesting;
 mod no_berth;
 mod registrations;
+mod staleness;
 
 use crate::support::World;
 use serde_json::{Value, json};

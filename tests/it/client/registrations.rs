@@ -33,6 +33,7 @@ fn the_entries_of_version_0_1_work_beside_new_ones_until_init_replaces_them() {
             "command -v treeberth >/dev/null || { echo 'treeberth is not installed.' >&2; exit 1; }; exec treeberth hook".into();
     }
     old["hooks"]["PostToolUse"][0]["matcher"] = "EnterWorktree|ExitWorktree".into();
+    old["hooks"].as_object_mut().unwrap().shift_remove("PostToolUseFailure");
     world.write(".claude/settings.json", &format!("{old:#}\n"));
     world.push();
 
@@ -43,5 +44,5 @@ fn the_entries_of_version_0_1_work_beside_new_ones_until_init_replaces_them() {
     world.audit();
     assert!(world.treeberth(&["doctor"]).run().stdout.contains("stale"));
     world.treeberth(&["init"]).ok();
-    assert_eq!(read(&shared), current);
+    assert_eq!(read(&shared).parse::<Value>().unwrap(), current.parse::<Value>().unwrap());
 }
