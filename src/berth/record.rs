@@ -4,7 +4,7 @@
 //! other change needs a new version, and a step in `upgrade`.
 
 use super::progress::{Done, Progress};
-use super::resources::{Databases, OwnDatabase, RedisIndex, Resource};
+use super::resources::{Databases, DevServers, OwnDatabase, PortClaim, RedisIndex, Resource};
 use crate::config::Vcs;
 use crate::database::url::Server;
 use crate::sys::process::Identity;
@@ -167,8 +167,23 @@ impl Record {
         self.sessions.iter().any(|session| session.may_be_alive())
     }
 
+    pub fn dev_servers(&self) -> Option<&DevServers> {
+        self.resources.iter().find_map(|resource| match resource {
+            Resource::Servers(servers) => Some(servers),
+            _ => None,
+        })
+    }
+
+    pub fn borrows_main_ports(&self) -> bool {
+        self.dev_servers().is_some_and(|servers| servers.borrows_main_ports)
+    }
+
+    /// The ports that its servers use now, by name.
     pub fn ports(&self) -> BTreeMap<String, u16> {
         let claims = self.resources.iter().filter_map(|resource| match resource {
+            Resource::Port(PortClaim { name, main: Some(main), .. }) if self.borrows_main_ports() => {
+                Some((name.clone(), *main))
+            }
             Resource::Port(claim) => Some((claim.name.clone(), claim.number)),
             _ => None,
         });

@@ -2,6 +2,7 @@
 
 use crate::config::{Teardown, Vcs};
 use crate::database::url::Server;
+use crate::sys::process::Identity;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ pub enum Resource {
     Redis(RedisIndex),
     Compose(ComposeProject),
     Processes(Processes),
+    Servers(DevServers),
     Teardown(Teardowns),
     /// Written by a later version. It is kept as it is.
     #[serde(untagged)]
@@ -62,6 +64,9 @@ pub struct Files {
 pub struct PortClaim {
     pub name: String,
     pub number: u16,
+    /// The main checkout's port for the same server.
+    #[serde(default)]
+    pub main: Option<u16>,
 }
 
 /// All that the berth has on one server: these databases, those that test runners derive from
@@ -97,6 +102,15 @@ pub struct ComposeProject {
 
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
 pub struct Processes {}
+
+/// A run of `treeberth dev`, in the foreground or detached.
+#[derive(Serialize, Deserialize, Clone, PartialEq)]
+pub struct DevServers {
+    /// The process of ours that started them. They end when it does.
+    pub supervisor: Identity,
+    /// While this is set, the berth's files name the main checkout's ports.
+    pub borrows_main_ports: bool,
+}
 
 #[derive(Serialize, Deserialize, Clone, PartialEq)]
 pub struct Teardowns {

@@ -4,7 +4,7 @@ use crate::berth::Berth;
 use crate::berth::record::State;
 use crate::ops::briefing;
 use crate::project::Project;
-use crate::sys::{problem, progress};
+use crate::sys::{interrupt, problem, progress};
 use anyhow::Result;
 use std::fmt::Display;
 use std::io::Write;
@@ -50,4 +50,11 @@ pub fn chosen(name: Option<&str>) -> Result<Berth> {
 pub fn introduce(berth: &Berth) {
     briefing::facts(berth).iter().for_each(progress::say);
     briefing::cautions(berth).iter().for_each(|caution| progress::say(format_args!("note: {caution}")));
+}
+
+/// Goes through all of `outcomes`, and then fails with every error among them.
+pub fn all_or_error(outcomes: impl Iterator<Item = Result<()>>) -> Result<()> {
+    let errors: Vec<String> = outcomes.filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+    anyhow::ensure!(errors.is_empty(), "{}", errors.join("\n"));
+    interrupt::check()
 }

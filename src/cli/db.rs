@@ -1,4 +1,4 @@
-use super::common;
+use super::{common, completions};
 use crate::database;
 use crate::ops::snapshot;
 use crate::sys::{interrupt, progress};
@@ -8,7 +8,7 @@ use std::process::Command;
 #[derive(clap::Args)]
 pub struct DbArgs {
     /// The worktree, if not this one
-    #[arg(short, long, value_name = "NAME", global = true)]
+    #[arg(short, long, value_name = "NAME", global = true, add = completions::names())]
     worktree: Option<String>,
     #[command(subcommand)]
     action: Action,

@@ -1,6 +1,9 @@
-use super::common;
-use crate::ops::preview;
-use crate::resource::port;
+use super::{common, completions};
+use crate::berth::Berth;
+use crate::host::claude::settings;
+use crate::ops::serve::supervise::{Audience, Ports};
+use crate::ops::serve::{detach, output, supervise};
+use crate::resource::{port, servers};
 use crate::sys::{progress, shell};
 use anyhow::Result;
 use std::io::IsTerminal;
@@ -11,22 +14,44 @@ const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" }
 #[derive(clap::Args)]
 pub struct DevArgs {
     /// The worktree, if not this one
+    #[arg(add = completions::names())]
     name: Option<String>,
     /// Open the main URL in a browser
     #[arg(long)]
     open: bool,
+    /// Run them in the background, and return once they answer
+    #[arg(short, long)]
+    pub detach: bool,
+    /// Use the main checkout's ports and URLs while they run
+    #[arg(long)]
+    main_port: bool,
+    #[arg(long, hide = true)]
+    supervised: bool,
 }
 
 pub fn run(args: &DevArgs) -> Result<()> {
     let berth = common::chosen(args.name.as_deref())?;
-    let to_open = preview::ports(&berth).first().copied().filter(|_| args.open);
-    preview::serve(&berth, std::io::stdin().is_terminal(), |port| {
+    let settings = settings::load_all(&berth.project)?;
+    let ports = if args.main_port { Ports::Main } else { Ports::Own };
+    let announce = |berth: &Berth, port: u16| {
         let url = port::url(port);
         common::print(&url);
-        if to_open == Some(port) {
+        if args.open && supervise::ports(berth).first() == Some(&port) {
             open(&url);
         }
-    })
+    };
+    if args.detach {
+        let berth = detach::start(&berth, &settings, ports)?;
+        supervise::ports(&berth).first().inspect(|port| announce(&berth, **port));
+        Ok(())
+    } else if args.supervised {
+        // Our own words are in the log too, where the command that started us looks for them.
+        let served = supervise::serve(&berth, &settings, Audience::Log, ports, |_, _| {});
+        served.inspect_err(|error| output::write(&servers::log(&berth), &format!("{error:#}")))
+    } else {
+        let audience = if std::io::stdin().is_terminal() { Audience::Person } else { Audience::Pipe };
+        supervise::serve(&berth, &settings, audience, ports, announce)
+    }
 }
 
 fn open(url: &str) {

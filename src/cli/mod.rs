@@ -1,6 +1,7 @@
 //! The commands. stdout carries the result and nothing else.
 
 mod common;
+mod completions;
 mod config;
 mod conflicts;
 mod db;
@@ -9,14 +10,17 @@ mod doctor;
 mod env;
 mod gc;
 mod init;
+mod logs;
 mod ls;
 mod new;
+mod path;
 mod promote;
 mod restore;
 mod rm;
 mod run;
 mod setup;
 mod smudge;
+mod stop;
 mod table;
 mod warm;
 
@@ -27,6 +31,7 @@ use crate::sys::process::Identity;
 use crate::sys::{interrupt, progress, redact, trace};
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use clap_complete::CompleteEnv;
 use common::print;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -48,20 +53,26 @@ enum Command {
     Init(init::InitArgs),
     /// Make a worktree, and print its path
     New(new::NewArgs),
-    /// Remove a worktree; any work in it stays in the trash for 14 days
+    /// Remove worktrees; any work in them stays in the trash for 14 days
     Rm(rm::RmArgs),
     /// Bring a removed worktree's work back, or list the trash
     Restore(restore::RestoreArgs),
-    /// Bring this worktree up to date, or adopt one that something else made
-    Setup,
+    /// Bring a worktree up to date, or adopt one that something else made
+    Setup(setup::SetupArgs),
     /// List the worktrees
     Ls(ls::LsArgs),
+    /// Print a worktree's path
+    Path(path::PathArgs),
     /// Print this worktree's variables
     Env(env::EnvArgs),
     /// Run a command with a worktree's variables
     Run(run::RunArgs),
     /// Start a worktree's dev servers, and print their URLs
     Dev(dev::DevArgs),
+    /// Print the output of a worktree's detached servers
+    Logs(logs::LogsArgs),
+    /// Stop a worktree's dev servers
+    Stop(stop::StopArgs),
     /// Save, roll back or open a worktree's database
     Db(db::DbArgs),
     /// Show which worktrees would conflict on merging
@@ -93,6 +104,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    CompleteEnv::with_factory(Cli::command).var(completions::VARIABLE).complete();
     let cli = Cli::parse();
     trace::start(cli.verbose);
     dispatch(cli.command).unwrap_or_else(|error| {
@@ -103,7 +115,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     use Command::*;
-    if matches!(command, New(_) | Rm(_) | Restore(_) | Setup | Dev(_) | Warm | Gc(_) | Background { .. }) {
+    if matches!(command, New(_) | Rm(_) | Restore(_) | Setup(_) | Dev(_) | Warm | Gc(_) | Background { .. }) {
         interrupt::listen()?;
     }
     match command {
@@ -114,17 +126,20 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         New(args) => new::run(args)?,
         Rm(args) => rm::run(&args)?,
         Restore(args) => restore::run(&args)?,
-        Setup => setup::run()?,
+        Setup(args) => setup::run(&args)?,
         Ls(args) => ls::run(&args)?,
         Env(args) => env::run(&args)?,
         Run(args) => run::run(&args)?,
         Dev(args) => dev::run(&args)?,
+        Logs(args) => logs::run(&args)?,
+        Stop(args) => stop::run(&args)?,
+        Path(args) => path::run(&args)?,
         Db(args) => db::run(&args)?,
         Promote(args) => promote::run(&args)?,
         Warm => warm::run()?,
         Gc(args) => gc::run(&args)?,
         Config(args) => config::run(&args)?,
-        Completions { shell } => print(completions(shell)),
+        Completions { shell } => completions::run(shell)?,
         Hook => hook::handle(std::io::stdin())?.into_iter().for_each(print),
         Smudge(args) => smudge::run(&args)?,
         Background { main, after } => run_in_background(&main, after)?,
@@ -139,14 +154,4 @@ fn run_in_background(main: &Path, after: Option<u32>) -> Result<()> {
         log::write(Some(&project), &format!("background {}", line.lines().next().unwrap_or_default()));
     }
     Ok(())
-}
-
-fn completions(shell: clap_complete::Shell) -> String {
-    // The generator would offer hidden commands too.
-    let all = Cli::command();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut command = clap::Command::new("treeberth").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command, "treeberth", &mut script);
-    String::from_utf8_lossy(&script).into_owned()
 }

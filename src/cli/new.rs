@@ -2,6 +2,7 @@ use super::common;
 use crate::host::claude::settings;
 use crate::ops::create;
 use crate::ops::create::Request;
+use crate::provision::apply::Extent;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -18,11 +19,15 @@ pub struct NewArgs {
     /// Put the worktree here
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
+    /// Run no step, and do without a database server that is down
+    #[arg(long)]
+    no_setup: bool,
 }
 
-pub fn run(NewArgs { name, base, branch, path }: NewArgs) -> Result<()> {
+pub fn run(NewArgs { name, base, branch, path, no_setup }: NewArgs) -> Result<()> {
     let project = common::project()?;
-    let request = Request { name, base, branch, path, ..Request::default() };
+    let extent = if no_setup { Extent::WithoutSteps } else { Extent::Everything };
+    let request = Request { name, base, branch, path, extent, ..Request::default() };
     let berth = create::create(&project, &settings::load_all(&project)?, &request)?;
     common::introduce(&berth);
     common::print(berth.record.path.display());

@@ -1,4 +1,4 @@
-use super::common;
+use super::{common, completions};
 use crate::land::promote::{Landed, Promotion};
 use crate::sys::{count, progress};
 use anyhow::Result;
@@ -6,6 +6,7 @@ use anyhow::Result;
 #[derive(clap::Args)]
 pub struct PromoteArgs {
     /// The worktree
+    #[arg(add = completions::names())]
     name: String,
     /// The branch to land on, if not the main checkout's
     #[arg(long, value_name = "BRANCH")]

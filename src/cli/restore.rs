@@ -1,5 +1,5 @@
 use super::table::Cell;
-use super::{common, table};
+use super::{common, completions, table};
 use crate::host::claude::settings;
 use crate::ops::restore;
 use crate::sys::{age, progress};
@@ -9,6 +9,7 @@ use anyhow::Result;
 #[derive(clap::Args)]
 pub struct RestoreArgs {
     /// A name, for its latest removal, or an id from the list
+    #[arg(add = completions::names_in_trash())]
     name: Option<String>,
 }
 

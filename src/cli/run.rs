@@ -1,4 +1,4 @@
-use super::common;
+use super::{common, completions};
 use crate::berth::Berth;
 use crate::sys::problem;
 use anyhow::Result;
@@ -9,7 +9,7 @@ use std::process::Command;
 #[derive(clap::Args)]
 pub struct RunArgs {
     /// Run at the root of this worktree, not here
-    #[arg(short, long, value_name = "NAME")]
+    #[arg(short, long, value_name = "NAME", add = completions::names())]
     worktree: Option<String>,
     #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "COMMAND")]
     words: Vec<OsString>,
@@ -18,11 +18,17 @@ pub struct RunArgs {
 pub fn run(args: &RunArgs) -> Result<()> {
     let mut command = Command::new(&args.words[0]);
     command.args(&args.words[1..]);
-    if let Some(name) = &args.worktree {
-        let berth = common::chosen(Some(name))?;
-        berth.variables().apply(command.current_dir(&berth.record.path).env("PWD", &berth.record.path));
-    } else if let Some(berth) = Berth::around(&common::current_folder()?)? {
-        berth.variables().apply(&mut command);
+    let berth = match &args.worktree {
+        Some(name) => Some(common::chosen(Some(name))?),
+        None => Berth::around(&common::current_folder()?)?,
+    };
+    if let Some(berth) = berth {
+        if args.worktree.is_some() {
+            command.current_dir(&berth.record.path).env("PWD", &berth.record.path);
+        }
+        // So that removal ends it. In a sandbox that forbids the note, the command ends with the sandbox.
+        let _ = berth.note_started();
+        berth.variables().with(Berth::STARTED_BY, &berth.record.id).apply(&mut command);
     }
     Err(become_command(&mut command))
 }

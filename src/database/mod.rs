@@ -14,4 +14,5 @@ pub mod url;
 
 pub use engine::{Engine, Listed};
 pub use in_use::{InUse, NamedBy};
+pub use runtime::Unreachable;
 pub use servers::{Disposal, Disposed, Filling, Neighbours, Servers, client, connect};

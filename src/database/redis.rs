@@ -1,6 +1,6 @@
 //! Redis. A berth gets a numbered database that is empty and that no one else has claimed.
 
-use super::runtime::CONNECT_LIMIT;
+use super::runtime::{CONNECT_LIMIT, Unreachable};
 use super::url::Server;
 use crate::sys::problem;
 use crate::sys::registry::Slot;
@@ -38,7 +38,7 @@ impl Redis {
         };
         open().map_err(|error| {
             let fix = "start it or correct its URL; to share it between worktrees, set `enabled = false` under [redis] in .claude/treeberth.toml";
-            problem(format!("cannot connect to {server}: {error}"), fix)
+            Unreachable(problem(format!("cannot connect to {server}: {error}"), fix)).into()
         })
     }
 

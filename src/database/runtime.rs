@@ -57,8 +57,20 @@ pub fn cause(error: &anyhow::Error) -> String {
     }
 }
 
+/// A server that is down, or that refuses our login.
+#[derive(Debug)]
+pub struct Unreachable(pub(super) anyhow::Error);
+
+impl std::fmt::Display for Unreachable {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl std::error::Error for Unreachable {}
+
 pub fn login_failure(server: &Server, error: &anyhow::Error) -> anyhow::Error {
-    match code(error) {
+    let failure = match code(error) {
         Some(code) if code.starts_with("28") => problem(
             format!("cannot log in to {server}: {}", cause(error)),
             "correct the user and password in the main checkout's env file",
@@ -67,7 +79,8 @@ pub fn login_failure(server: &Server, error: &anyhow::Error) -> anyhow::Error {
             format!("cannot connect to {server}: {}", cause(error)),
             "start the server, or correct the host and port in the main checkout's env file",
         ),
-    }
+    };
+    Unreachable(failure).into()
 }
 
 pub fn failure(server: &Server, action: &str, error: &anyhow::Error) -> anyhow::Error {

@@ -1,7 +1,8 @@
 //! The pass that follows a command: detached, at low priority, and ending by itself.
 
 use super::reclaim::{self, Action, Scope};
-use super::{sweep, warm};
+use super::serve::loan;
+use super::{sweep, usage, warm};
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
 use crate::sys::lock::Lock;
@@ -95,8 +96,10 @@ pub fn run(
                 lines.extend(tidy(project));
                 Ok(())
             }
-            Duty::Warm => load_settings(project).and_then(|settings| warm::in_background(project, &settings)),
-            Duty::Delete => sweep::files(project),
+            Duty::Warm => load_settings(project).and_then(|settings| {
+                loan::end_abandoned(project, &settings).and(warm::in_background(project, &settings))
+            }),
+            Duty::Delete => sweep::files(project).and(usage::measure(project)),
         };
         lines.extend(done.err().map(|error| format!("{error:#}")));
     }

@@ -2,20 +2,24 @@
 
 use super::adopt::{Adoption, adopt};
 pub use super::placement::Request;
-use super::{launch, placement, setup, warm};
+use super::{idle, launch, placement, setup, warm};
 use crate::berth::record::{State, Trust};
 use crate::berth::{Berth, Whereabouts, name};
 use crate::cache::demand;
+use crate::command::Failed;
+use crate::database::Unreachable;
 use crate::git::Git;
 use crate::git::gitdir::GitDir;
 use crate::land::guard;
 use crate::ledger::Ledger;
 use crate::project::Project;
+use crate::provision::apply::Extent;
 use crate::provision::settings::AllSettings;
 use crate::provision::{apply, release, rollback};
 use crate::resource::checkout;
 use crate::resource::lifecycle::Removal;
-use crate::sys::{both, problem, tree};
+use crate::sys::{both, problem, progress, tree};
+use crate::trash::work;
 use crate::vcs::checkout::keep_hooks;
 use crate::vcs::pull;
 use crate::vcs::status::Freshness;
@@ -46,12 +50,13 @@ pub fn clear_remains(berth: &mut Berth) -> Result<()> {
 
 fn find_or_make(project: &Project, settings: &AllSettings, request: &Request) -> Result<Berth> {
     guard::sync(project, &settings.settings.own.worktree)?;
-    match Berth::named(project, &request.name)? {
-        Some(berth) if berth.record.state == State::Ready && berth.is_present() => {
+    if let Some(mut berth) = Berth::named(project, &request.name)? {
+        let is_whole = berth.record.state == State::Ready && berth.is_present();
+        if !is_whole {
+            clear_remains(&mut berth)?;
+        } else if !remove_if_outdated(&mut berth, request)? {
             return resume(berth, settings, request);
         }
-        Some(mut remains) => clear_remains(&mut remains)?,
-        None => {}
     }
     // The client's own creation, or plain git, may have made this worktree before.
     let path = placement::usual_path(project, &settings.settings.own, request);
@@ -77,16 +82,58 @@ fn find_or_make(project: &Project, settings: &AllSettings, request: &Request) ->
         berth.record.note_session(request.client);
         let owner = berth.database_owner()?;
         let (prefetched, checked_out) = both(
-            || apply::prefetch(project, &settings.settings.own, owner),
+            || apply::prefetch_for(request.extent, project, &settings.settings.own, owner),
             || check_out(berth, settings, request),
         );
         checked_out?;
-        apply::provision(berth, settings, prefetched?, Freshness::JustCheckedOut)?;
+        prefetched
+            .and_then(|prefetched| apply::provision(berth, settings, prefetched, Freshness::JustCheckedOut))
+            .map_err(|error| with_way_past(error, request))?;
         keep_hooks(project, &berth.record.path, berth.record.trust != Trust::Own)?;
         apply::become_ready(berth)
     })?;
     warm::want(project)?;
     Ok(made)
+}
+
+/// Adds to a failure of a step or a server how to get the worktree all the same.
+fn with_way_past(error: anyhow::Error, request: &Request) -> anyhow::Error {
+    let is_avoidable = error.is::<Failed>() || error.is::<Unreachable>();
+    if !is_avoidable || request.extent == Extent::WithoutSteps {
+        return error;
+    }
+    let name = &request.name;
+    anyhow::anyhow!(
+        "{error:#}\nor: `treeberth new {name} --no-setup` makes the worktree all the same, to mend this in; then run `treeberth setup` there"
+    )
+}
+
+/// Removes the worktree of a pull request that has a new head, unless it holds work. Making it
+/// anew is what leaves nothing of the new commit trusted.
+fn remove_if_outdated(berth: &mut Berth, request: &Request) -> Result<bool> {
+    let (Some(number), None, None) = (pull::number(&request.name), &request.base, &request.branch) else {
+        return Ok(false);
+    };
+    let head = berth.git_dir().map(|git_dir| git_dir.git().commit_of("HEAD")).transpose()?.flatten();
+    let is_as_fetched = berth.record.trust != Trust::Own && head.is_some() && head == berth.record.base;
+    if !is_as_fetched || work::uncommitted(berth).is_some() {
+        return Ok(false);
+    }
+    let Ok(fetched) = pull::fetch(&berth.project, number).inspect_err(|error| progress::say(error)) else {
+        return Ok(false);
+    };
+    if berth.project.git().commit_of(&fetched)? == head {
+        return Ok(false);
+    }
+    if let Some(reason) = idle::data_to_keep(berth, &mut Default::default()) {
+        progress::say(format_args!(
+            "note: the pull request has a new head, but its worktree stays as it is: {reason}"
+        ));
+        return Ok(false);
+    }
+    // After a force push, only the trash has the old commits.
+    berth.record.discard = true;
+    release::release(berth, Removal::Quick).map(|_| true)
 }
 
 #[tracing::instrument(level = "debug", skip_all)]
@@ -131,7 +178,7 @@ fn resume(mut berth: Berth, settings: &AllSettings, request: &Request) -> Result
     if !berth.is_seen_at_second_path() {
         berth.repair_after_move()?;
     }
-    if setup::loss(&berth).is_some() {
+    if request.extent == Extent::Everything && setup::loss(&berth).is_some() {
         setup::refresh(&mut berth, settings)?;
     }
     Ok(berth)

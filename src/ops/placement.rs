@@ -5,6 +5,7 @@ use crate::berth::{Berth, name};
 use crate::config::Config;
 use crate::git::{Git, gitdir, heads};
 use crate::project::Project;
+use crate::provision::apply::Extent;
 use crate::resource::checkout::Start;
 use crate::sys::process::Identity;
 use crate::sys::{problem, tree};
@@ -20,6 +21,7 @@ pub struct Request {
     pub branch: Option<String>,
     pub path: Option<PathBuf>,
     pub purpose: Purpose,
+    pub extent: Extent,
     pub client: Option<Identity>,
 }
 
@@ -57,7 +59,7 @@ pub fn in_git(
     let pull = pull::number(&request.name).filter(|_| request.base.is_none() && request.branch.is_none());
     let bases = match (&request.base, &request.branch, pull) {
         (Some(base), ..) => vec![base.clone()],
-        (None, Some(branch), _) => vec![format!("refs/remotes/origin/{branch}")],
+        (None, Some(branch), _) => vec![base::remote_branch(project, branch)?],
         (None, None, Some(number)) => vec![pull::fetch(project, number)?],
         (None, None, None) => base::candidates(project, client.base_ref)?,
     };

@@ -8,7 +8,8 @@ use crate::config::Settings;
 use crate::provision::release::{self, Report};
 use crate::provision::reserve;
 use crate::resource::lifecycle::Removal;
-use crate::sys::interrupt;
+use crate::resource::processes;
+use crate::sys::{both, interrupt};
 use anyhow::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,13 +39,21 @@ fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
         berth.record.resources.retain(|held| !matches!(held, Resource::Teardown(_)));
         berth.record.resources.push(Resource::Teardown(Teardowns { commands }));
     }
-    match release::release(&mut berth, Removal::Quick) {
+    let (in_folder, released) =
+        both(|| processes::in_folder(found), || release::release(&mut berth, Removal::Quick));
+    let mut report = match released {
         // The worktree has gone, which is all that the caller waits for.
         Err(error) if berth.record.state != State::Ready && !berth.is_present() && !interrupt::received() => {
             let mut report = Report::default();
             report.note_postponed(&error);
-            Ok(report)
+            report
         }
-        outcome => outcome,
+        outcome => outcome?,
+    };
+    let left: Vec<String> =
+        in_folder.into_iter().filter(|(process, _)| process.is_alive()).map(|(_, name)| name).collect();
+    if !left.is_empty() {
+        report.0.push(format!("left running in its folder: {}", left.join(", ")));
     }
+    Ok(report)
 }

@@ -56,7 +56,8 @@ fn adopt_here(project: &Project, settings: &AllSettings) -> Result<Berth> {
     Err(problem(format!("another worktree is named `{usual}`"), "rename this one with `git worktree move`"))
 }
 
-fn update(found: &Berth, settings: &AllSettings) -> Result<Berth> {
+/// Brings a berth up to date. For a pull request, this is the user's word that its code may run.
+pub fn update(found: &Berth, settings: &AllSettings) -> Result<Berth> {
     let _lock = Berth::lock(&found.project, &found.record.name)?;
     let ready = found.reload()?.filter(|berth| berth.record.state == State::Ready);
     let mut berth =

@@ -4,7 +4,7 @@
 use super::settings::AllSettings;
 use super::{bindings, steps};
 use crate::app::plan::Plan;
-use crate::app::services::Services;
+use crate::app::services::{Origin, Services};
 use crate::app::sources::Sources;
 use crate::berth::Berth;
 use crate::berth::record::State;
@@ -21,22 +21,37 @@ use crate::vcs::checkout;
 use crate::vcs::status::Freshness;
 use anyhow::Result;
 
+#[derive(Clone, Copy, PartialEq, Default)]
+pub enum Extent {
+    #[default]
+    Everything,
+    /// No step runs, and a server that is down is done without. The files never name the main checkout's database.
+    WithoutSteps,
+}
+
 /// What can be done while the checkout is being made.
 pub struct Prefetched {
     sources: Sources,
     servers: Servers,
+    extent: Extent,
 }
 
 #[tracing::instrument(level = "debug", skip_all)]
 pub fn prefetch(project: &Project, config: &Config, owner: Owner) -> Result<Prefetched> {
+    prefetch_for(Extent::Everything, project, config, owner)
+}
+
+pub fn prefetch_for(extent: Extent, project: &Project, config: &Config, owner: Owner) -> Result<Prefetched> {
     let mut sources = Sources::load(project)?;
     let mut servers = database::servers(project, owner);
     let services = Services::find(&mut sources, config, &project.main)?;
-    if let Some(main) = services.origins.first().filter(|it| it.is_required && it.host.kind != Kind::Redis) {
+    if let Some(main) = services.origins.first().filter(|it| it.is_required && it.host.kind != Kind::Redis)
+        && extent == Extent::Everything
+    {
         // The first listing is the slow one, since it fills the session's catalog cache.
         servers.on(&main.host)?.list()?;
     }
-    Ok(Prefetched { sources, servers })
+    Ok(Prefetched { sources, servers, extent })
 }
 
 #[tracing::instrument(level = "debug", skip_all)]
@@ -57,10 +72,14 @@ pub fn provision(
     files::preserve(berth, linked.iter().cloned())?;
     berth.record.made.links = checkout::link_folders(&project.main, &worktree, linked)?;
 
-    plan.ports.keys().try_for_each(|name| port::acquire(berth, name))?;
+    plan.ports.iter().try_for_each(|(name, planned)| port::acquire(berth, name, planned.main))?;
     let mut staged = StagedDatabases { servers: prefetched.servers, list: Vec::new() };
     let mut own_names = Vec::new();
     for main in &plan.services.origins {
+        let main = &Origin {
+            is_required: main.is_required && prefetched.extent == Extent::Everything,
+            ..main.clone()
+        };
         own_names.push(match main.host.kind {
             Kind::Redis => redis::acquire(berth, main, &plan.services)?.to_string(),
             Kind::Postgres | Kind::Mysql => {
@@ -77,7 +96,10 @@ pub fn provision(
     fault::point("files:written");
 
     let start = steps::StepsStart { plan: &plan, resolved: &resolved, freshness, databases_are_new };
-    steps::run(berth, settings, &start, &mut staged)?;
+    match prefetched.extent {
+        Extent::Everything => steps::run(berth, settings, &start, &mut staged)?,
+        Extent::WithoutSteps => staged.settle()?,
+    }
     if freshness == Freshness::JustCheckedOut {
         berth.record.made.ignored_until = Some(now_in_nanoseconds());
     }

@@ -17,6 +17,7 @@ pub enum Removal {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Teardown,
+    Servers,
     Processes,
     /// Outside the repository. A failure here is tried again later, and does not keep the name.
     Service,

@@ -14,6 +14,7 @@ pub mod lifecycle;
 pub mod port;
 pub mod processes;
 pub mod redis;
+pub mod servers;
 pub mod teardown;
 
 use crate::berth::resources::Resource;
@@ -30,6 +31,7 @@ pub fn lifecycle_of(resource: &Resource) -> &dyn Lifecycle {
         Resource::Redis(it) => it,
         Resource::Compose(it) => it,
         Resource::Processes(it) => it,
+        Resource::Servers(it) => it,
         Resource::Teardown(it) => it,
         Resource::Unknown(it) => it,
     }

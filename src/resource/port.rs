@@ -17,9 +17,14 @@ fn slot(number: u16) -> Result<Slot> {
 }
 
 /// Gives the berth a port of that name, unless it has one.
-pub fn acquire(berth: &mut Berth, name: &str) -> Result<()> {
-    if berth.record.ports().contains_key(name) {
-        return Ok(());
+pub fn acquire(berth: &mut Berth, name: &str, main: Option<u16>) -> Result<()> {
+    for resource in &mut berth.record.resources {
+        if let Resource::Port(claim) = resource
+            && claim.name == name
+        {
+            claim.main = main;
+            return Ok(());
+        }
     }
     let digest = hash::of([&berth.project.main.to_string_lossy(), berth.record.name.as_str(), name]);
     let start = (u32::from_str_radix(&digest[..8], 16)? % u32::from(COUNT)) as u16;
@@ -28,7 +33,7 @@ pub fn acquire(berth: &mut Berth, name: &str) -> Result<()> {
         if slot.is_taken() || !port::is_free(number) {
             continue;
         }
-        let claim = Resource::Port(PortClaim { name: name.to_owned(), number });
+        let claim = Resource::Port(PortClaim { name: name.to_owned(), number, main });
         berth.hold([claim.clone(), processes::RESOURCE])?;
         if slot.claim(&berth.claimant())? {
             fault::point("port:claimed");
@@ -57,7 +62,8 @@ impl Lifecycle for PortClaim {
     }
 
     fn facts(&self, berth: &Berth) -> Vec<String> {
-        let Self { name, number } = self;
+        let name = &self.name;
+        let number = &berth.record.ports()[name];
         let is_served = name == "web" || berth.record.servers.iter().any(|server| server.name == *name);
         vec![if is_served { format!("{name} {}", url(*number)) } else { format!("port {name} {number}") }]
     }

@@ -15,21 +15,27 @@ use sysinfo::{Pid, Process, System};
 
 pub const RESOURCE: Resource = Resource::Processes(Processes {});
 const GRACE: Duration = Duration::from_millis(700);
-/// These may hold a port, to forward it or to debug.
-const BYSTANDERS: [&str; 12] = [
+/// People work in these. They may hold a port, to forward it or to debug.
+const BYSTANDERS: [&str; 17] = [
     "claude",
     "code",
     "cursor",
     "zed",
+    "vi",
     "vim",
     "nvim",
     "emacs",
+    "nano",
+    "hx",
+    "micro",
     "idea",
     "ssh",
     "tmux",
+    "screen",
     "docker",
     "com.docker",
 ];
+const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "nu"];
 /// These restart a server, or wait to, when it ends.
 const SUPERVISORS: [&str; 7] = ["node", "npm", "python", "ruby", "bun", "uv", "MainThread"];
 
@@ -40,6 +46,14 @@ struct Survey<'a> {
 
 fn name_of(process: &Process) -> String {
     process.name().to_string_lossy().into_owned()
+}
+
+/// A shell that has been given neither a script nor `-c`.
+fn is_interactive_shell(process: &Process) -> bool {
+    let is_option = |word: &std::ffi::OsString| word.to_str().is_some_and(|it| it.starts_with('-'));
+    SHELLS.contains(&name_of(process).as_str())
+        && !process.cmd().is_empty()
+        && process.cmd().iter().skip(1).all(is_option)
 }
 
 fn share_a_group(one: Pid, other: Pid) -> bool {
@@ -67,6 +81,7 @@ impl<'a> Survey<'a> {
         let name = name_of(process).to_lowercase();
         self.lineage(Pid::from_u32(std::process::id())).any(|it| it.pid() == process.pid())
             || self.berth.record.sessions.iter().any(|it| it.pid == process.pid().as_u32())
+            || is_interactive_shell(process)
             || BYSTANDERS.iter().any(|known| {
                 name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
             })
@@ -92,8 +107,13 @@ impl<'a> Survey<'a> {
         // macOS does not show the environment of its own programs, `sh` among them.
         let is_in_our_session =
             |it: &Process| self.is_inside(it) && it.session_id().is_some_and(|id| sessions.contains(&id));
+        // What a shell or an editor under `treeberth run` has started is the person's.
+        let is_a_persons = |it: &Process| {
+            self.lineage(it.pid()).any(|above| above.environ().contains(&mark) && self.is_protected(above))
+        };
         let mut roots: BTreeSet<Pid> = all()
             .filter(|it| it.environ().contains(&mark) || is_in_our_session(it))
+            .filter(|it| !is_a_persons(it))
             .map(Process::pid)
             .collect();
         let busy = busy_ports(self.berth);
@@ -164,5 +184,52 @@ pub fn occupant(berth: &Berth) -> Option<String> {
         !own.contains(&it.pid()) && it.pid().as_u32() != std::process::id() && !launched_a_server(it.pid())
     };
     let mut others = survey.system.processes().values().filter(|it| survey.is_inside(it)).filter(is_other);
-    others.next().map(|it| format!("{} (pid {})", name_of(it), it.pid()))
+    others.next().map(describe)
+}
+
+/// What the berth's own processes are doing.
+#[derive(Default)]
+pub struct Activity {
+    pub cpu_milliseconds: u64,
+    pub listening: BTreeSet<u16>,
+}
+
+pub fn activity(berth: &Berth) -> Result<Activity> {
+    let survey = Survey::new(berth)?;
+    let own = survey.own();
+    let listeners = listeners::get_all().unwrap_or_default().into_iter();
+    let is_listening = |it: &listeners::Listener| {
+        it.state == listeners::SocketState::Listen && own.contains(&Pid::from_u32(it.process.pid))
+    };
+    Ok(Activity {
+        cpu_milliseconds: own
+            .iter()
+            .filter_map(|pid| survey.system.process(*pid))
+            .map(Process::accumulated_cpu_time)
+            .sum(),
+        listening: listeners.filter(is_listening).map(|it| it.socket.port()).collect(),
+    })
+}
+
+/// The processes whose working folder is in the worktree, or in its folder in the trash, less us and
+/// whoever called us. Each comes with its description.
+pub fn in_folder(berth: &Berth) -> Vec<(Identity, String)> {
+    let Ok(system) = process::with_folders() else { return Vec::new() };
+    let survey = Survey { berth, system };
+    let callers: Vec<Pid> = survey.lineage(Pid::from_u32(std::process::id())).map(Process::pid).collect();
+    let is_in_trash = |it: &Process| {
+        it.cwd()
+            .is_some_and(|folder| folder.to_string_lossy().contains(&format!("/trash/{}", berth.record.id)))
+    };
+    let is_ours = |it: &Process| it.parent() == callers.first().copied() || callers.contains(&it.pid());
+    let inside = survey
+        .system
+        .processes()
+        .values()
+        .filter(|it| (survey.is_inside(it) || is_in_trash(it)) && !is_ours(it));
+    inside.filter_map(|it| Some((Identity::of(it.pid().as_u32())?, describe(it)))).collect()
+}
+
+fn describe(process: &Process) -> String {
+    format!("{} (pid {})", name_of(process), process.pid())
 }

@@ -11,6 +11,9 @@ use crate::sys::registry::Claimant;
 use crate::sys::{fault, problem};
 use anyhow::Result;
 
+/// No server has this many, so an app that is given it fails, and does not fall back on the main checkout's.
+const NO_INDEX: u16 = u16::MAX;
+
 /// The id under which a repository claims the indexes of its main checkout.
 pub fn main_claimant_id(repository: &str) -> String {
     format!("main-{repository}")
@@ -35,7 +38,13 @@ pub fn acquire(berth: &mut Berth, main: &Origin, services: &Services) -> Result<
     }
     reserve_main_indexes(&berth.project, &services.origins)?;
     let server = &main.host;
-    let mut connection = Redis::connect(server)?;
+    let mut connection = match Redis::connect(server) {
+        Err(_) if !main.is_required => {
+            berth.record.notes.push(format!("{server} is out of reach, so the worktree has no index there; start it and run `treeberth setup`"));
+            return Ok(NO_INDEX);
+        }
+        connection => connection?,
+    };
     let count = connection.count();
     // From the top, since people choose low numbers, and never 0, which is everyone's default.
     for index in (1..count).rev() {

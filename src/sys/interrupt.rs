@@ -18,6 +18,10 @@ pub fn received() -> bool {
     RECEIVED.load(Ordering::Relaxed)
 }
 
+pub fn clear() {
+    RECEIVED.store(false, Ordering::Relaxed);
+}
+
 pub fn check() -> Result<()> {
     if received() {
         bail!("interrupted");

@@ -33,6 +33,9 @@ impl Identity {
     }
 
     pub fn is_alive(self) -> bool {
+        if self.namespace.is_some_and(|theirs| Some(theirs) != namespace::current()) {
+            return false;
+        }
         // Start times derive from the boot time, which shifts a little when the clock is adjusted.
         Self::of(self.pid).is_some_and(|now| now.started.abs_diff(self.started) <= 2)
     }
@@ -62,9 +65,15 @@ fn read<T>(pid: u32, take: impl FnOnce(&Process) -> T) -> Option<T> {
     system.process(id).filter(|it| it.status() != ProcessStatus::Zombie).map(take)
 }
 
-/// Every process, with its working folder and its environment.
+/// Every process, with its working folder.
+pub fn with_folders() -> anyhow::Result<System> {
+    list(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always))
+}
+
+/// Every process, with its working folder, its arguments, its environment and its CPU time.
 pub fn all() -> anyhow::Result<System> {
-    list(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).with_environ(UpdateKind::Always))
+    let always = UpdateKind::Always;
+    list(ProcessRefreshKind::nothing().with_cwd(always).with_cmd(always).with_environ(always).with_cpu())
 }
 
 fn list(details: ProcessRefreshKind) -> anyhow::Result<System> {

@@ -2,7 +2,7 @@
 
 use super::checkout::without_local_filters;
 use super::settings::BaseRef;
-use crate::git::{Git, gitdir};
+use crate::git::{Git, gitdir, heads};
 use crate::project::Project;
 use crate::sys::{DAY, HOUR, count, problem, progress, store};
 use anyhow::Result;
@@ -57,6 +57,25 @@ fn fetch_if_stale(project: &Project) -> Result<()> {
     store::replace(&attempt, b"", 0o600)
 }
 
+/// The ref for origin's `branch`. If neither that nor a local branch of the name exists, it is fetched.
+pub fn remote_branch(project: &Project, branch: &str) -> Result<String> {
+    let git = project.git();
+    let tracking = format!("refs/remotes/origin/{branch}");
+    if git.first_commit(&[&heads(branch), &tracking])?.is_none()
+        && git.run(&["config", "remote.origin.url"]).is_ok()
+    {
+        let _task = progress::task(format!("fetching {branch}"));
+        if let Err(error) = fetch(&git, &heads(branch), &tracking, Duration::from_secs(300)) {
+            let fix = "name an existing one, or add --base to start it";
+            return Err(problem(
+                format!("there is no branch {branch} here, and none came from origin: {error}"),
+                fix,
+            ));
+        }
+    }
+    Ok(tracking)
+}
+
 fn fetch_default(git: &Git) -> Result<()> {
     let start = Instant::now();
     let known = git.text(&["symbolic-ref", REMOTE_HEAD]).ok();
@@ -69,17 +88,26 @@ fn fetch_default(git: &Git) -> Result<()> {
         }
     };
     let tracking = format!("refs/remotes/origin/{branch}");
-    fetch(git, &format!("refs/heads/{branch}"), &tracking, FETCH_LIMIT.saturating_sub(start.elapsed()))?;
+    fetch_ref(
+        git,
+        &heads(&branch),
+        &tracking,
+        "--write-fetch-head",
+        FETCH_LIMIT.saturating_sub(start.elapsed()),
+    )?;
     if known.is_none() {
         git.sheltered().run(&["symbolic-ref", REMOTE_HEAD, &tracking])?;
     }
     Ok(())
 }
 
+/// FETCH_HEAD tells how fresh the default branch is, so only a fetch of that may write it.
 pub fn fetch(git: &Git, theirs: &str, ours: &str, limit: Duration) -> Result<()> {
+    fetch_ref(git, theirs, ours, "--no-write-fetch-head", limit)
+}
+
+fn fetch_ref(git: &Git, theirs: &str, ours: &str, note: &str, limit: Duration) -> Result<()> {
     let refspec = format!("+{theirs}:{ours}");
-    // FETCH_HEAD tells how fresh the default branch is, of which a pull request says nothing.
-    let note = if theirs.starts_with("refs/heads/") { "--write-fetch-head" } else { "--no-write-fetch-head" };
     let options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", note];
     git.remote(&[&["fetch"], &options[..], &["origin", &refspec]].concat(), limit).map(drop)
 }
