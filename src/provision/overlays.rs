@@ -1,4 +1,4 @@
-//! Gives a worktree's tracked configuration files the berth's values, behind git's back.
+//! Gives a worktree's tracked configuration files the berth's values, without git seeing a change.
 
 use crate::app::dotenv::Spelling;
 use crate::app::overlay::{self, Overlay};

@@ -2,24 +2,23 @@
 
 mod database_ref;
 mod in_settings;
+mod in_variables;
+mod supabase;
 mod url_command;
 
 use super::dotenv::EnvFile;
-use super::search::words::Environment;
 use super::sources::{Layer, Sources};
 use crate::config::Config;
 use crate::database::sqlite::Reference;
 use crate::database::url::{Kind, Server, Url};
 use crate::sys::{problem, store};
 use anyhow::Result;
-use database_ref::{DatabaseRef, Login, Reading};
+use database_ref::{DatabaseRef, Reading};
+use in_variables::is_for_tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 pub const USUAL_KEY: &str = "DATABASE_URL";
-/// Where a local Supabase has its database, unless its settings say otherwise.
-const SUPABASE_PORTS: [u16; 2] = [54322, 54329];
-const POOLER_PORTS: [u16; 2] = [6432, 6543];
 
 /// One of the main checkout's databases, or Redis indexes.
 #[derive(Clone)]
@@ -119,7 +118,7 @@ impl Services {
         if config.is_library() {
             return Ok(services);
         }
-        services.supabase_ports = supabase_ports(main, sources);
+        services.supabase_ports = supabase::ports(main, sources);
         let mut mentions = services.read_variables(sources, config, main);
         // The main database first, and URLs before the bare names that may only repeat them.
         mentions.sort_by_key(|mention| {
@@ -169,10 +168,6 @@ impl Services {
         !self.shared.is_empty() || !sources.unreadable.is_empty() || sources.variables.iter().any(is_secret)
     }
 
-    fn is_supabase(&self, server: &Server) -> bool {
-        server.kind == Kind::Postgres && server.is_local() && self.supabase_ports.contains(&server.port)
-    }
-
     /// Whether the worktree gives the variable `key` a database of its own.
     pub fn isolates(&self, sources: &Sources, key: &str) -> bool {
         self.roles.keys().any(|index| sources.variables[*index].key == key)
@@ -200,91 +195,6 @@ impl Services {
         mentions
     }
 
-    fn admit(
-        &mut self,
-        sources: &Sources,
-        mention: &DatabaseRef,
-        all: &[DatabaseRef],
-        configured: Option<&Server>,
-    ) -> Result<()> {
-        let variable = &sources.variables[mention.variable];
-        let is_test = variable.layer == Layer::Test || is_for_tests(&variable.key);
-        let is_required =
-            variable.layer == Layer::Development && !is_test && !variable.key.contains("SHADOW");
-        let is_main = mention.server.kind != Kind::Redis
-            && self.main.is_none()
-            && (is_required || variable.layer == Layer::Inherited)
-            && (variable.key == USUAL_KEY || mention.server.is_local() || self.sqlite().next().is_none());
-
-        let repeated = same_database(mention, all);
-        let DatabaseRef { server, name, .. } = repeated.unwrap_or(mention);
-        self.explained.extend(mention.login.iter().flat_map(|login| login.parts()).flatten());
-        if self.is_supabase(server) {
-            self.share_supabase(&variable.key, mention);
-            return Ok(());
-        }
-        let elsewhere = configured.filter(|it| it.kind == server.kind).map(|it| with_login(it, server));
-        let origin = Origin {
-            server: server.clone(),
-            name: name.clone(),
-            host: elsewhere.clone().unwrap_or_else(|| server.clone()),
-            is_test,
-            is_required,
-            other_logins: Vec::new(),
-        };
-        let index = match self.origins.iter().position(|known| known.id() == origin.id()) {
-            Some(known) => {
-                let first = &mut self.origins[known];
-                if origin.host.user != first.host.user && origin.host.id() == first.host.id() {
-                    first.other_logins.push(origin.host);
-                }
-                known
-            }
-            None if server.is_local() || is_main && elsewhere.is_some() => {
-                self.origins.push(origin);
-                self.origins.len() - 1
-            }
-            None if is_main => return Err(remote_main(sources, mention)),
-            None => {
-                let note = format!(
-                    "{} names {}, which worktrees share: do not migrate or wipe it",
-                    variable.key, mention.server
-                );
-                self.explained.insert(mention.variable);
-                self.notes.extend((variable.layer != Layer::Other).then_some(note));
-                return Ok(());
-            }
-        };
-        self.main = self.main.or(is_main.then_some(mention.variable));
-        let Some(login) = mention.login else {
-            self.roles.insert(
-                mention.variable,
-                if mention.is_embedded { Role::Embedded } else { Role::Url(index) },
-            );
-            return Ok(());
-        };
-        self.roles.insert(mention.variable, Role::Name(index));
-        // A name that only repeats a URL, with no host, is for the container.
-        if repeated.is_none() || login.host.is_some() {
-            self.port_keys.extend(login.port.map(|port| sources.variables[port].key.clone()));
-        }
-        if let Some(server) = elsewhere {
-            self.redirect(login, server);
-        }
-        Ok(())
-    }
-
-    /// Its API, its Auth and its CLI all use the one database, so a copy would split the app in two.
-    fn share_supabase(&mut self, key: &str, mention: &DatabaseRef) {
-        if self.shared.is_empty() {
-            self.notes.push(format!(
-                "{key} names the local Supabase, which worktrees share whole: do not migrate, reset or wipe it"
-            ));
-        }
-        self.explained.insert(mention.variable);
-        self.shared.push((mention.server.clone(), mention.name.clone()));
-    }
-
     fn put_databases_before_redis(&mut self) {
         let mut order: Vec<usize> = (0..self.origins.len()).collect();
         order.sort_by_key(|old| {
@@ -297,12 +207,6 @@ impl Services {
                 *origin = order.iter().position(|old| old == origin).unwrap_or(*origin);
             }
         }
-    }
-
-    fn redirect(&mut self, login: Login, server: Server) {
-        let values = [server.host, Some(server.port.to_string()), server.user, server.password];
-        let parts = login.parts().into_iter().zip(values);
-        self.roles.extend(parts.filter_map(|(index, value)| Some((index?, Role::Login(value?)))));
     }
 
     fn add_test_database(&mut self, sources: &Sources) {
@@ -338,75 +242,12 @@ impl Services {
     }
 }
 
-fn is_for_tests(key: &str) -> bool {
-    Environment::of(key) == Environment::Test
-}
-
-/// None unless the project uses Supabase, since plain Postgres containers take its port too.
-fn supabase_ports(main: &Path, sources: &Sources) -> Vec<u16> {
-    let text = store::read_text(&main.join("supabase/config.toml")).ok().flatten();
-    if text.is_none() && !sources.variables.iter().any(|it| it.key.contains("SUPABASE")) {
-        return Vec::new();
-    }
-    let settings: Option<toml::Table> = text.and_then(|text| text.parse().ok());
-    let database = settings.as_ref().and_then(|settings| settings.get("db"));
-    let tables = database.into_iter().chain(database.and_then(|it| it.get("pooler")));
-    let configured = tables.filter_map(|table| u16::try_from(table.get("port")?.as_integer()?).ok());
-    configured.chain(SUPABASE_PORTS).collect()
-}
-
-/// Whether the env files choose a database server, of a kind that we know or not.
-fn names_a_server(sources: &Sources) -> bool {
-    let chooses = crate::pattern!(r"^(?:DB|DATABASE|SQL|MONGO)\w*(?:CONNECTION|ENGINE|DRIVER|URL|URI)$");
-    let mut variables = sources.variables.iter().filter(|it| it.layer == Layer::Development);
-    variables.any(|it| chooses.is_match(&it.key) && !it.value.is_empty() && !it.value.contains("sqlite"))
-}
-
-fn remote_main(sources: &Sources, mention: &DatabaseRef) -> anyhow::Error {
-    let variable = &sources.variables[mention.variable];
-    let (file, scheme) = (sources.files[variable.source].path.display(), mention.server.kind.scheme());
-    problem(
-        format!("{} in {file} names {}, which is not on this machine", variable.key, mention.server),
-        format!(
-            "point it at a local server; or, under [database] in .claude/treeberth.toml, set `server = \"{scheme}://localhost\"` \
-             to make worktrees' databases there, or `enabled = false` to let them share this one"
-        ),
-    )
-}
-
-/// The URL that `mention` only repeats: as a bare name, or through a connection pooler.
-fn same_database<'a>(mention: &DatabaseRef, all: &'a [DatabaseRef]) -> Option<&'a DatabaseRef> {
-    let is_pooler = |server: &Server| POOLER_PORTS.contains(&server.port);
-    let mut urls = all.iter().filter(|it| {
-        it.login.is_none() && it.name == mention.name && it.server.is_local() && !is_pooler(&it.server)
-    });
-    match mention.login {
-        Some(Login { port, .. }) if mention.server.kind != Kind::Redis => urls
-            .find(|it| port.is_none() || !mention.server.is_local() || it.server.port == mention.server.port),
-        None if is_pooler(&mention.server) && mention.server.is_local() => urls.next(),
-        _ => None,
-    }
-}
-
 fn configured_server(text: &str) -> Result<Server> {
     let url = Url::parse(text).filter(|url| url.kind != Kind::Redis);
     let url = url.ok_or_else(|| {
         problem("`database.server` is not a Postgres or MySQL URL", "write it like postgres://localhost:5432")
     })?;
     Ok(url.server(&|_| None))
-}
-
-/// `configured`, logged in to as `own` is if it names no user. A remote login is never sent elsewhere.
-fn with_login(configured: &Server, own: &Server) -> Server {
-    // A name with no dot is a container's on this machine.
-    let is_container =
-        own.host.as_deref().is_some_and(|host| !host.contains(['.', ':']) || host == "host.docker.internal");
-    let is_ours =
-        own.is_local() || (is_container && own.option("hostaddr").is_none() && configured.is_local());
-    match configured.user.is_none() && is_ours {
-        true => Server { user: own.user.clone(), password: own.password.clone(), ..configured.clone() },
-        false => configured.clone(),
-    }
 }
 
 fn example_note(sources: &Sources, main: &Path) -> Option<String> {
@@ -424,4 +265,11 @@ fn example_note(sources: &Sources, main: &Path) -> Option<String> {
         example.display(),
         example.with_file_name(".env").display()
     ))
+}
+
+/// Whether the env files choose a database server, of a kind that we know or not.
+fn names_a_server(sources: &Sources) -> bool {
+    let chooses = crate::pattern!(r"^(?:DB|DATABASE|SQL|MONGO)\w*(?:CONNECTION|ENGINE|DRIVER|URL|URI)$");
+    let mut variables = sources.variables.iter().filter(|it| it.layer == Layer::Development);
+    variables.any(|it| chooses.is_match(&it.key) && !it.value.is_empty() && !it.value.contains("sqlite"))
 }
