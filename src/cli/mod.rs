@@ -24,13 +24,13 @@ mod stop;
 mod table;
 mod warm;
 
-use crate::host::claude::{hook, log, settings};
+use crate::host::claude::{hook, log, sandbox, settings};
 use crate::ops::background;
 use crate::project::Project;
 use crate::sys::process::Identity;
 use crate::sys::{interrupt, progress, redact, trace};
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use clap_complete::CompleteEnv;
 use common::print;
 use std::path::{Path, PathBuf};
@@ -105,9 +105,10 @@ enum Command {
 
 pub fn main() -> ExitCode {
     CompleteEnv::with_factory(Cli::command).var(completions::VARIABLE).complete();
-    let cli = Cli::parse();
+    let command_line = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&command_line).unwrap_or_else(|error| error.exit());
     trace::start(cli.verbose);
-    dispatch(cli.command).unwrap_or_else(|error| {
+    sandbox::admit(&command_line).and_then(|()| dispatch(cli.command)).unwrap_or_else(|error| {
         progress::say(format_args!("treeberth: {}", redact::urls(&format!("{error:#}"))));
         ExitCode::FAILURE
     })

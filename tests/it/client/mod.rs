@@ -4,6 +4,7 @@ mod interactive;
 mod nesting;
 mod no_berth;
 mod registrations;
+mod sandbox;
 mod staleness;
 
 use crate::support::World;
