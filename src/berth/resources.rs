@@ -14,6 +14,7 @@ pub enum Resource {
     Checkout(GitCheckout),
     Copy(WorkingCopy),
     Files(Files),
+    Approvals(Approvals),
     Port(PortClaim),
     Databases(Databases),
     Redis(RedisIndex),
@@ -58,6 +59,14 @@ pub struct WorkingCopy {
 pub struct Files {
     /// Each with the digest of what we wrote, once that is known.
     pub written: BTreeMap<PathBuf, Option<String>>,
+}
+
+#[derive(Serialize, Deserialize, Clone, PartialEq)]
+pub struct Approvals {
+    /// The files in direnv's own folder that allow the worktree's `.envrc` files.
+    pub direnv: Vec<PathBuf>,
+    /// The worktree's folders that mise trusts.
+    pub mise: Vec<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize, Clone, PartialEq)]

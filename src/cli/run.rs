@@ -1,9 +1,11 @@
 use super::{common, completions};
 use crate::berth::Berth;
+use crate::ops::environment;
 use crate::sys::problem;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
 #[derive(clap::Args)]
@@ -23,12 +25,17 @@ pub fn run(args: &RunArgs) -> Result<()> {
         None => Berth::around(&common::current_folder()?)?,
     };
     if let Some(berth) = berth {
+        let mut here = berth.record.path.clone();
         if args.worktree.is_some() {
             command.current_dir(&berth.record.path).env("PWD", &berth.record.path);
+        } else {
+            here = common::current_folder()?;
         }
+        let dir = here.strip_prefix(&berth.record.path).unwrap_or(Path::new(""));
         // So that removal ends it. In a sandbox that forbids the note, the command ends with the sandbox.
         let _ = berth.note_started();
-        berth.variables().with(Berth::STARTED_BY, &berth.record.id).apply(&mut command);
+        let variables = berth.variables().with(Berth::STARTED_BY, &berth.record.id);
+        environment::with_env_files(&berth, dir, variables)?.apply(&mut command);
     }
     Err(become_command(&mut command))
 }

@@ -4,6 +4,7 @@ mod adopt;
 pub mod background;
 pub mod briefing;
 pub mod create;
+pub mod environment;
 mod idle;
 pub mod inspect;
 pub mod launch;

@@ -2,6 +2,7 @@
 
 use super::copies::Copier;
 use super::overlays::{self, OverlayRequest};
+use crate::app::overlay::Overlay;
 use crate::app::plan::Plan;
 use crate::app::replacements::{MovedPort, RenamedDatabase, Replacements};
 use crate::app::rewrite::{Assignment, Given, GivenBy, Rewritten};
@@ -12,7 +13,7 @@ use crate::config::{Config, InitialData};
 use crate::database::sqlite;
 use crate::database::url::{Kind, Url};
 use crate::resource;
-use crate::resource::files;
+use crate::resource::{approvals, files};
 use crate::sys::{hash, problem, store, tree};
 use crate::vcs::status::Freshness;
 use anyhow::Result;
@@ -71,7 +72,25 @@ pub fn write(
     place_sqlite(berth, plan, config, freshness)?;
     berth.record.named_by = plan.own.clone();
     set_variables(berth, config, rewritten)?;
-    note_as_ours(berth, &written)
+    note_as_ours(berth, &written)?;
+    if berth.record.trust == Trust::Own {
+        approvals::acquire(berth, &envrc_files_like_mains(berth, plan, &written)?)?;
+    }
+    Ok(())
+}
+
+/// Those that we have just `written`, and tracked ones that differ only by the overlay.
+fn envrc_files_like_mains(berth: &Berth, plan: &Plan, written: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut alike = Vec::new();
+    for source in plan.sources.files.iter().filter(|source| source.path.ends_with(".envrc")) {
+        let Some(bytes) = store::read_optional(&berth.record.path.join(&source.path))? else { continue };
+        if written.contains(&source.path)
+            || Overlay::of(&berth.record.path)?.clean(&source.path, &bytes) == source.file.bytes()
+        {
+            alike.push(source.path.clone());
+        }
+    }
+    Ok(alike)
 }
 
 fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacements {

@@ -3,6 +3,7 @@
 //!
 //! A new kind is a file here, its data in `berth::resources`, and a line in [`lifecycle_of`].
 
+pub mod approvals;
 pub mod branch;
 pub mod checkout;
 pub mod compose;
@@ -26,6 +27,7 @@ pub fn lifecycle_of(resource: &Resource) -> &dyn Lifecycle {
         Resource::Checkout(it) => it,
         Resource::Copy(it) => it,
         Resource::Files(it) => it,
+        Resource::Approvals(it) => it,
         Resource::Port(it) => it,
         Resource::Databases(it) => it,
         Resource::Redis(it) => it,

@@ -5,6 +5,7 @@ use super::output::ServerLog;
 use crate::berth::Berth;
 use crate::berth::record::Trust;
 use crate::land::promote;
+use crate::ops::environment;
 use crate::provision::settings::AllSettings;
 use crate::resource::{port, servers};
 use crate::sys::port::answers;
@@ -121,7 +122,7 @@ fn start(berth: &Berth, audience: Audience, readers: &mut Vec<JoinHandle<()>>) -
         store::open_append(&servers::log(berth))?;
     }
     for server in &record.servers {
-        let mut variables = berth.variables_in(&server.dir);
+        let mut variables = environment::with_env_files(berth, &server.dir, berth.variables_in(&server.dir))?;
         if let Some(port) = record.ports().get(&server.name) {
             variables = variables.with("PORT", port);
         }

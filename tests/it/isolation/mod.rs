@@ -3,3 +3,4 @@
 mod frameworks;
 mod overlays;
 mod services;
+mod shell;

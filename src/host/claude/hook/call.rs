@@ -49,9 +49,17 @@ impl Call {
 
     /// A reply that puts `context` before the model.
     pub fn tell(&self, context: &str, outcome: impl Into<String>) -> Reply {
-        let output = serde_json::json!({
+        self.tell_and_warn(context, None, outcome)
+    }
+
+    /// The same, with a `warning` that the client shows to the user.
+    pub fn tell_and_warn(&self, context: &str, warning: Option<&str>, outcome: impl Into<String>) -> Reply {
+        let mut output = serde_json::json!({
             "hookSpecificOutput": { "hookEventName": self.event_name, "additionalContext": context },
         });
+        if let Some(warning) = warning {
+            output["systemMessage"] = warning.into();
+        }
         Reply::printing(output, outcome)
     }
 

@@ -5,10 +5,14 @@ use super::no_berth;
 use crate::berth::record::Purpose;
 use crate::berth::{Berth, name};
 use crate::land::guard;
-use crate::ops::{briefing, launch, warm};
+use crate::ops::{briefing, environment, launch, warm};
 use crate::sys::{now, progress, store};
 use anyhow::Result;
 use std::path::PathBuf;
+
+/// A resumed session's context may still hold a worktree's briefing.
+const RESUMED_IN_MAIN: &str = "This session was resumed in the main checkout. If it was in a worktree before, \
+    it is no longer: that worktree's database, ports and variables do not apply, and the database here is the main one.";
 
 /// The client runs this line before each command, in that command's folder, so it follows the agent around.
 pub fn export_variables() -> Result<()> {
@@ -29,6 +33,9 @@ pub fn start(call: &Call, source: Option<&str>) -> Result<Reply> {
     warm::want(project)?;
     launch::background_pass(project, None);
     match adoption {
+        Ok(()) if source == Some("resume") && project.here == project.main => {
+            Ok(call.tell(RESUMED_IN_MAIN, ""))
+        }
         Ok(()) => enter(call),
         Err(error) => Ok(no_berth::tell_of_failure(call, &error)),
     }
@@ -37,7 +44,16 @@ pub fn start(call: &Call, source: Option<&str>) -> Result<Reply> {
 pub fn enter(call: &Call) -> Result<Reply> {
     let Some(berth) = Berth::around(&call.cwd)? else { return Ok(no_berth::tell(call)) };
     berth.update_sessions(|record| record.note_session(client()))?;
-    Ok(brief(call, &berth))
+    let inherited = environment::inherited_main_urls(&berth).join(", ");
+    if inherited.is_empty() || call.event_name == "SubagentStart" {
+        return Ok(brief(call, &berth));
+    }
+    let warning = format!(
+        "Claude Code was started with the main database's URL in {inherited}, so MCP servers and other hooks \
+         reach that database, not this worktree's. To avoid that, start it without."
+    );
+    let context = format!("{}\nNote: {warning}", briefing::for_agent(&berth));
+    Ok(call.tell_and_warn(&context, Some(&warning), &berth.record.name))
 }
 
 fn brief(call: &Call, berth: &Berth) -> Reply {
