@@ -1,7 +1,7 @@
 //! The tests on a folder's files by which profiles decide.
 
-use super::Names;
 use super::files::{self, CheckoutFiles};
+use super::schema::Names;
 use super::scripts::Scripts;
 use crate::sys::problem;
 use anyhow::{Result, bail};

@@ -1,6 +1,6 @@
 //! A script at a workspace's root often only calls a package's. The work is then done once.
 
-use super::Step;
+use super::schema::Step;
 use super::scripts::{Leaf, Scripts};
 use std::cmp::Reverse;
 

@@ -1,6 +1,6 @@
 //! Adds the steps that a user wrote to those of the layers below.
 
-use super::Step;
+use super::schema::Step;
 use std::path::{Path, PathBuf};
 
 /// A step takes the place of those that it replaces. Any other follows the steps below, or goes before
@@ -72,7 +72,7 @@ mod tests {
     use super::*;
 
     fn steps(list: &str) -> Vec<Step> {
-        toml::from_str::<crate::config::Config>(&format!("setup = [{list}]")).unwrap().setup
+        toml::from_str::<crate::config::schema::Config>(&format!("setup = [{list}]")).unwrap().setup
     }
 
     #[test]

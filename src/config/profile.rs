@@ -8,10 +8,10 @@
 
 use super::choices::Chooser;
 use super::files::CheckoutFiles;
+use super::schema::{Config, Port};
 use super::scripts::{ScriptProcess, Scripts};
 use super::servers::{FoundServer, FoundServers, Watcher};
-use super::{Config, Port};
-use crate::sys::{problem, store, tree};
+use crate::sys::{problem, shell, store, tree};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -29,6 +29,12 @@ const BUILT_IN: [(&str, &str); 9] = [
     ("rust", include_str!("profiles/rust.toml")),
     ("node", include_str!("profiles/node.toml")),
     ("library", include_str!("profiles/library.toml")),
+];
+
+/// Programs that ask a framework, which a profile has as one quoted word under these names.
+const PROBES: [(&str, &str); 2] = [
+    ("django_own_file", include_str!("probes/django_own_file.py")),
+    ("rails_own_files", include_str!("probes/rails_own_files.rb")),
 ];
 
 #[derive(Deserialize)]
@@ -91,6 +97,9 @@ impl Profile {
     pub fn apply(&self, files: &CheckoutFiles, dir: &Path) -> Result<(Config, FoundServers)> {
         let applied = || {
             let mut chooser = Chooser::new(files, dir, &self.choose);
+            for (name, program) in PROBES {
+                chooser = chooser.with(name, &shell::quote(program));
+            }
             let Some(body) = chooser.settle_table(&self.body)? else { return Ok(Default::default()) };
             let servers = match chooser.read(&self.dev_script)? {
                 Some(script) => self.script_servers(files, dir, &script)?,

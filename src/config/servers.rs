@@ -1,6 +1,6 @@
 //! Names the servers that the profiles found, and picks the one whose URL is the worktree's.
 
-use super::{Port, ServerKind};
+use super::schema::{Port, ServerKind};
 use crate::sys::{ignores, shell, store};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

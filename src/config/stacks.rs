@@ -2,9 +2,10 @@
 
 use super::files::CheckoutFiles;
 use super::profile::Profile;
+use super::schema::{Config, Names};
 use super::scripts::Scripts;
 use super::servers::FoundServers;
-use super::{Config, Names, delegation, profile};
+use super::{delegation, profile};
 use crate::project::Project;
 use crate::sys::{ignores, problem, store, tree};
 use anyhow::Result;

@@ -190,8 +190,9 @@ fn laravel_runs_seeded_in_two_worktrees() {
         test: "php artisan migrate:status",
     };
     let world = example.world();
-    example.show(&world, |_, b| {
-        assert_eq!(world.pg().sql(&world.twins(b)[0], "TABLE users"), "admin");
+    example.show(&world, |a, b| {
+        assert_eq!([a, b].map(|it| world.pg().sql(&world.twins(it)[0], "TABLE users")), ["admin"; 2]);
+        assert!(!world.env(a).contains_key("DB_DATABASE"), "it would beat phpunit.xml");
     });
 }
 

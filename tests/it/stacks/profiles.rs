@@ -116,7 +116,11 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
             &["pip install", "python app/initial_data.py", "fastapi dev app/main.py --app api --port"],
         ),
         (
-            &[("requirements.txt", "Flask"), ("app.py", ""), ("migrations/alembic.ini", "")],
+            &[
+                ("requirements.txt", "Flask"),
+                ("app.py", "URI = 'sqlite:///app.db'"),
+                ("migrations/alembic.ini", ""),
+            ],
             &["pip install", "flask db upgrade", "flask run"],
         ),
         (

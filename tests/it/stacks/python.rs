@@ -24,6 +24,19 @@ fn poetry_runs_from_the_cache_with_the_worktrees_own_sources() {
 }
 
 #[test]
+fn poetry_installs_an_app_that_is_no_package_but_not_one_that_fails_to_build() {
+    let world = World::new();
+    let project = "[tool.poetry]\nname = 'shop'\nversion = '1'\n";
+    world.write_all(&[(".gitignore", ".venv\n"), ("pyproject.toml", project)]);
+    world.sh(&world.main, "poetry lock");
+    world.push();
+    assert!(world.create("a").join(".venv/bin/python").exists());
+    world.write_all(&[("shop.py", ""), ("pyproject.toml", &format!("{project}readme = 'absent.md'\n"))]);
+    world.push();
+    world.treeberth(&["new", "b"]).run().refused(&["absent.md"]);
+}
+
+#[test]
 fn a_python_backend_and_a_vite_frontend_each_get_a_port_and_find_each_other() {
     let world = World::new();
     let api = "import os\nfrom fastapi import FastAPI\n\napi = FastAPI()\n\n@api.get('/')\ndef index():\n    return os.environ['ORIGIN']\n";
