@@ -155,7 +155,10 @@ pub fn down(project: &str) -> Result<()> {
             let down =
                 run(&[program, &["--project-name", project, "down", "--volumes", "--remove-orphans"]]
                     .concat())?;
-            return down.or_fail("`docker compose down`").map(drop);
+            return match &down.failure {
+                Some(how) => anyhow::bail!("`docker compose down` {how}: {}", down.last_lines(1)),
+                None => Ok(()),
+            };
         }
     }
     Ok(())

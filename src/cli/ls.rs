@@ -1,19 +1,16 @@
 use super::table::Cell;
 use super::{common, table};
-use crate::berth::Berth;
 use crate::berth::record::{State, Trust};
-use crate::ops::inspect;
+use crate::ops::listing::{self, Standing};
 use crate::ops::warm::Summary;
 use crate::project::Project;
 use crate::resource::port;
 use crate::sys::port::answers;
-use crate::sys::{age, both, count, progress};
+use crate::sys::{age, count, progress};
 use crate::trash::entry;
-use crate::vcs::{base, status};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use bytesize::ByteSize;
-use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -42,49 +39,52 @@ struct Row {
     created: u64,
     agent: bool,
     notes: Vec<String>,
+    landed: bool,
+    stale: Vec<String>,
+    last_active: u64,
+    file_bytes: Option<u64>,
 }
 
 pub fn run(args: &LsArgs) -> Result<()> {
     let project = common::project()?;
-    let berths = Berth::listed(&project);
-    let has_base = project.is_git() && !berths.is_empty();
-    let base = if has_base { project.git().first_commit(&base::last_known_default())? } else { None };
-    let (sizes, mut rows) = both(
-        || inspect::database_sizes(&berths),
-        || berths.par_iter().map(|berth| row(berth, base.as_deref())).collect::<Vec<_>>(),
-    );
-    for (row, berth) in rows.iter_mut().zip(&berths) {
-        row.database_bytes = sizes.get(&berth.record.id).copied();
-    }
+    let standings = listing::berths(&project)?;
+    let rows: Vec<Row> = standings.iter().map(row).collect();
     if args.json {
         common::print(serde_json::to_string_pretty(&rows)?);
         return Ok(());
     }
-    match rows.is_empty() {
-        true => progress::say("no worktrees yet; `claude --worktree` or `treeberth new NAME` makes one"),
-        false => table::print(
-            ["NAME", "BRANCH", "COMMITS", "DIRTY", "URL", "DATABASE", "SIZE", "AGE", "STATE"],
-            rows.into_iter().map(cells).collect(),
+    let without_berth = listing::without_berth(&project, &standings);
+    if !rows.is_empty() {
+        table::print(
+            ["NAME", "BRANCH", "COMMITS", "DIRTY", "URL", "DISK", "ACTIVE", "STATE"],
+            rows.iter().map(cells).collect(),
             // The name goes last, since other commands need it typed out.
-            &[&[1, 5], &[0]],
-        ),
+            &[&[1], &[4], &[0]],
+        );
+    } else if without_berth.is_empty() {
+        progress::say("no worktrees yet; `claude --worktree` or `treeberth new NAME` makes one");
+    }
+    if rows.iter().any(|row| row.state == "stale") {
+        common::print("`treeberth setup --all` brings stale worktrees up to date");
+    }
+    if !without_berth.is_empty() {
+        common::print("no berth, until `treeberth setup` is run there:");
+        without_berth.iter().for_each(|path| common::print(table::indented(&path.display().to_string())));
     }
     footer(&project);
     Ok(())
 }
 
-fn row(berth: &Berth, base: Option<&str>) -> Row {
-    let (record, is_present) = (&berth.record, berth.is_present());
-    let git_dir = berth.git_dir().filter(|_| is_present);
-    let distance =
-        git_dir.as_ref().zip(base).and_then(|(git_dir, base)| status::distance(git_dir, base).ok());
-    let changes = git_dir.as_ref().and_then(|git_dir| status::changes(git_dir, &record.path).ok());
+fn row(standing: &Standing) -> Row {
+    let (berth, record) = (&standing.berth, &standing.berth.record);
+    let is_present = berth.is_present();
     Row {
         name: record.name.clone(),
         path: record.path.clone(),
-        branch: git_dir
-            .as_ref()
-            .map_or_else(|| berth.branch().map(str::to_owned), |git_dir| git_dir.branch()),
+        branch: match berth.git_dir() {
+            Some(git_dir) if is_present => git_dir.branch(),
+            _ => berth.branch().map(str::to_owned),
+        },
         databases: record.database_names(),
         ports: record.ports(),
         state: match record.state {
@@ -92,49 +92,57 @@ fn row(berth: &Berth, base: Option<&str>) -> Row {
             State::Removing => "removing",
             State::Ready if !is_present => "missing",
             State::Ready if record.trust == Trust::Withheld => "untrusted",
+            State::Ready if !standing.stale.is_empty() => "stale",
             State::Ready => "ready",
         },
-        ahead: distance.map(|(ahead, _)| ahead),
-        behind: distance.map(|(_, behind)| behind),
-        changes: changes.map(|changes| changes.len()),
+        ahead: standing.commits.map(|commits| commits.ahead),
+        behind: standing.commits.map(|commits| commits.behind),
+        changes: standing.changes,
         url: record.main_port().map(port::url),
         answers: record.main_port().is_some_and(answers),
-        database_bytes: None,
+        database_bytes: standing.database_bytes,
         created: record.created,
-        agent: inspect::has_agent(berth),
+        agent: standing.has_agent,
         notes: record.notes.clone(),
+        landed: standing.commits.is_some_and(|commits| commits.landed),
+        stale: standing.stale.clone(),
+        last_active: standing.last_active,
+        file_bytes: standing.file_bytes,
     }
 }
 
-fn cells(row: Row) -> [Cell; 9] {
-    let colour =
-        |when: bool, colour: AnsiColor| if when { colour.on_default() } else { Style::new().dimmed() };
+fn cells(row: &Row) -> [Cell; 8] {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
-    let url = row.url.map(|url| {
-        format!("{} {}", url.trim_start_matches("http://"), if row.answers { "up" } else { "off" })
-    });
-    let state = if row.agent && row.state == "ready" { "agent" } else { row.state };
+    let dim = Style::new().dimmed();
+    let distance = or_dash(row.ahead.zip(row.behind).map(|(ahead, behind)| format!("+{ahead} -{behind}")));
+    let commits = match row.ahead {
+        _ if row.landed => Cell("landed".to_owned(), AnsiColor::Green.on_default()),
+        Some(1..) => Cell(distance, AnsiColor::Cyan.on_default()),
+        _ => Cell(distance, dim),
+    };
+    let dirty = match row.changes {
+        Some(changes @ 1..) => Cell(changes.to_string(), AnsiColor::Yellow.on_default()),
+        changes => Cell(or_dash(changes.map(|none| none.to_string())), dim),
+    };
+    let url = match row.url.as_deref().map(|url| url.trim_start_matches("http://")) {
+        Some(address) if row.answers => Cell(format!("{address} up"), AnsiColor::Green.on_default()),
+        address => Cell(or_dash(address.map(|address| format!("{address} off"))), dim),
+    };
+    let bytes = row.file_bytes.map(|files| files + row.database_bytes.unwrap_or(0));
+    let state = match row.state {
+        "ready" if row.agent => Cell("agent".to_owned(), AnsiColor::Green.on_default()),
+        "ready" => Cell("ready".to_owned(), dim),
+        other => Cell(other.to_owned(), AnsiColor::Red.on_default()),
+    };
     [
-        Cell::plain(row.name),
-        Cell::plain(or_dash(row.branch)),
-        Cell(
-            or_dash(row.ahead.zip(row.behind).map(|(ahead, behind)| format!("+{ahead} -{behind}"))),
-            colour(row.ahead > Some(0), AnsiColor::Cyan),
-        ),
-        Cell(
-            or_dash(row.changes.map(|changes| changes.to_string())),
-            colour(row.changes > Some(0), AnsiColor::Yellow),
-        ),
-        Cell(or_dash(url), colour(row.answers, AnsiColor::Green)),
-        Cell::plain(or_dash(row.databases.into_iter().next())),
-        Cell::plain(or_dash(
-            row.database_bytes.map(|bytes| format!("{:.0}", ByteSize(bytes).display().si_short())),
-        )),
-        Cell::plain(age(row.created)),
-        Cell(
-            state.to_owned(),
-            colour(state != "ready", if state == "agent" { AnsiColor::Green } else { AnsiColor::Red }),
-        ),
+        Cell::plain(row.name.clone()),
+        Cell::plain(or_dash(row.branch.clone())),
+        commits,
+        dirty,
+        url,
+        Cell::plain(or_dash(bytes.map(|bytes| format!("{:.0}", ByteSize(bytes).display().si_short())))),
+        Cell::plain(age(row.last_active)),
+        state,
     ]
 }
 

@@ -16,8 +16,7 @@ impl Cell {
 }
 
 /// The groups of columns in `elastic` give way in that order, the widest of each first.
-/// Their text loses its middle, since names
-/// that start alike differ at the end.
+/// Their text loses its middle, since names that start alike differ at the end.
 pub fn print<const N: usize>(header: [&str; N], rows: Vec<[Cell; N]>, elastic: &[&[usize]]) {
     let header = header.map(|title| Cell(title.to_owned(), Style::new().bold()));
     let rows: Vec<[Cell; N]> = [header].into_iter().chain(rows).collect();
@@ -42,6 +41,11 @@ pub fn print<const N: usize>(header: [&str; N], rows: Vec<[Cell; N]>, elastic: &
             row.iter().zip(widths).map(cell).collect::<String>().trim_end()
         );
     }
+}
+
+/// A line of a list under the table.
+pub fn indented(text: &str) -> String {
+    format!("{}{}", " ".repeat(GAP), shorten(text, WIDTH - GAP))
 }
 
 fn shorten(text: &str, width: usize) -> String {

@@ -170,6 +170,15 @@ impl GitDir {
     }
 
     /// Whether the user ran `git worktree lock`.
+    /// Of the files that git writes when it moves `HEAD`, or merges without moving it.
+    pub fn head_stamps(&self) -> Vec<Option<String>> {
+        let head = std::fs::read_to_string(self.0.join("HEAD")).unwrap_or_default();
+        let branch = head.trim_end().strip_prefix("ref: ").map(|name| self.common().join(name));
+        let own = ["HEAD", "ORIG_HEAD", "AUTO_MERGE", "reftable/tables.list"].map(|name| self.0.join(name));
+        let paths = own.into_iter().chain(branch);
+        paths.map(|file| store::file_stamp(&file)).collect()
+    }
+
     pub fn is_locked(&self) -> bool {
         self.0.join("locked").exists()
     }

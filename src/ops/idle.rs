@@ -81,10 +81,11 @@ fn judge_present(berth: &Berth, scope: Scope) -> Judgement {
     }
 }
 
-pub fn landing(berth: &Berth) -> anyhow::Result<Landing> {
+fn landing(berth: &Berth) -> anyhow::Result<Landing> {
     let Some(git_dir) = berth.git_dir() else { return Ok(Landing::NothingCommitted) };
     let record = &berth.record;
-    landed::of_worktree(&berth.project, &git_dir, record.base.as_deref(), record.landed_on.as_deref())
+    let bases = landed::bases(&berth.project, record.landed_on.as_deref())?;
+    landed::of_worktree(&berth.project, &git_dir, record.base.as_deref(), &bases)
 }
 
 /// Why the berth's data keeps it, if it does. The caller holds the name's lock.

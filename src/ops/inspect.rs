@@ -1,17 +1,13 @@
-//! Looks at berths and at the project, and changes nothing.
+//! Says what a new worktree would be given, and changes nothing.
 
 use crate::app::plan::Plan;
 use crate::app::services::Origin;
 use crate::app::sources::Sources;
-use crate::berth::Berth;
 use crate::config::{Detected, InitialData, Step};
-use crate::database::url::Server;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
 use crate::steps::decide::{self, Cached, Circumstances, DataUse, Decision, History};
-use crate::{database, sys};
 use anyhow::Result;
-use std::collections::BTreeMap;
 
 /// What a worktree of the main checkout's files would be given.
 pub struct Forecast {
@@ -57,33 +53,6 @@ pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
         ports: plan.ports.into_keys().collect(),
         notes: plan.notes,
     })
-}
-
-/// The bytes in each berth's databases, by its id, where the servers answer.
-pub fn database_sizes(berths: &[Berth]) -> BTreeMap<String, u64> {
-    let mut engines: BTreeMap<&Server, _> = BTreeMap::new();
-    let mut sizes = BTreeMap::new();
-    for record in berths.iter().map(|berth| &berth.record) {
-        let on_servers = record.databases().filter_map(|(server, database)| {
-            let engine = engines.entry(server).or_insert_with(|| database::connect(server).ok());
-            engine.as_mut()?.size(&database.name).ok()
-        });
-        let in_files = record
-            .made
-            .sqlite
-            .iter()
-            .filter_map(|file| Some(sys::tree::measure(&record.path.join(file)).ok()?.bytes));
-        sizes.extend(
-            on_servers.chain(in_files).reduce(|all, one| all + one).map(|size| (record.id.clone(), size)),
-        );
-    }
-    sizes
-}
-
-/// Whether a client is in the berth. A person's `treeberth dev` is a session too, but no agent.
-pub fn has_agent(berth: &Berth) -> bool {
-    let mut sessions = berth.record.sessions.iter();
-    berth.record.stopped.is_none() && sessions.any(|it| it.is_alive() && !it.runs(env!("CARGO_PKG_NAME")))
 }
 
 /// `a, b`, or `none`.

@@ -8,6 +8,7 @@ pub mod environment;
 mod idle;
 pub mod inspect;
 pub mod launch;
+pub mod listing;
 pub mod orphans;
 mod placement;
 pub mod reclaim;

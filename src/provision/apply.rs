@@ -98,7 +98,10 @@ pub fn provision(
     let start = steps::StepsStart { plan: &plan, resolved: &resolved, freshness, databases_are_new };
     match prefetched.extent {
         Extent::Everything => steps::run(berth, settings, &start, &mut staged)?,
-        Extent::WithoutSteps => staged.settle()?,
+        Extent::WithoutSteps => {
+            berth.record.progress.get_or_insert_default();
+            staged.settle()?;
+        }
     }
     if freshness == Freshness::JustCheckedOut {
         berth.record.made.ignored_until = Some(now_in_nanoseconds());

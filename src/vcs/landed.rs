@@ -22,7 +22,7 @@ pub fn own_commits(git: &Git, tip: &str, branch: Option<&str>) -> Result<usize> 
 }
 
 /// The commits of the branches that work lands on: the remote's default, the main checkout's, and `also`.
-fn bases(project: &Project, also: Option<&str>) -> Result<Vec<String>> {
+pub fn bases(project: &Project, also: Option<&str>) -> Result<Vec<String>> {
     let git = project.git();
     let remote_default = git.text(&["symbolic-ref", "refs/remotes/origin/HEAD"]).unwrap_or_default();
     let local_default = remote_default.strip_prefix("refs/remotes/origin/").unwrap_or("main");
@@ -42,11 +42,12 @@ fn commits_outside(git: &Git, tip: &str, others: &[String]) -> Result<usize> {
 /// Whether all of `tip` is on a base, or on the branch `also`.
 pub fn has_landed(project: &Project, tip: &str, also: Option<&str>) -> Result<bool> {
     let bases = bases(project, also)?;
-    if commits_outside(&project.git(), tip, &bases)? == 0 {
-        return Ok(true);
-    }
+    Ok(commits_outside(&project.git(), tip, &bases)? == 0 || was_rewritten(project, tip, &bases)?)
+}
+
+fn was_rewritten(project: &Project, tip: &str, bases: &[String]) -> Result<bool> {
     let scratch = Scratch::new(project.common()?)?;
-    for base in &bases {
+    for base in bases {
         if was_rewritten_onto(&scratch.over(project.git()), tip, base)? {
             return Ok(true);
         }
@@ -69,6 +70,9 @@ fn was_rewritten_onto(git: &Git, tip: &str, base: &str) -> Result<bool> {
         .env("GIT_LITERAL_PATHSPECS", "1")
         .text(&arguments.into_iter().chain(paths).collect::<Vec<_>>())?;
     let commits: Vec<(&str, &str)> = listing.lines().filter_map(|line| line.split_once(' ')).collect();
+    if commits.is_empty() {
+        return Ok(false);
+    }
     let newest = commits.iter().skip(MOST_CANDIDATES).next_back();
     let candidates: Vec<&(&str, &str)> = commits.iter().take(MOST_CANDIDATES).chain(newest).collect();
     let pairs: Vec<(&str, &str)> = candidates.iter().map(|(commit, _)| (*commit, tip)).collect();
@@ -88,18 +92,22 @@ pub enum Landing {
     NothingCommitted,
 }
 
-/// `start` is the commit that the worktree began at, and `also` a branch that it was promoted to.
+/// `start` is the commit that the worktree began at.
 pub fn of_worktree(
     project: &Project,
     git_dir: &GitDir,
     start: Option<&str>,
-    also: Option<&str>,
+    bases: &[String],
 ) -> Result<Landing> {
     let git = git_dir.git();
     let head = git.text(&["rev-parse", "--verify", "HEAD"])?;
-    let mut settled = bases(project, also)?;
+    let mut settled = bases.to_vec();
+    if start == Some(&head) && settled.contains(&head) {
+        return Ok(Landing::NothingCommitted);
+    }
     settled.push(format!("--glob={PULL_REFS}"));
     if let Some(start) = start
+        && !bases.iter().any(|base| base == start)
         && is_on_another_branch(&git, start, git_dir.branch().as_deref())?
     {
         settled.push(start.to_owned());
@@ -107,7 +115,7 @@ pub fn of_worktree(
     match commits_outside(&git, &head, &settled)? {
         0 if has_commit_made_here(&git) => Ok(Landing::Landed),
         0 => Ok(Landing::NothingCommitted),
-        _ if has_landed(project, &head, also)? => Ok(Landing::Landed),
+        _ if was_rewritten(project, &head, bases)? => Ok(Landing::Landed),
         pending => Ok(Landing::Pending(pending)),
     }
 }

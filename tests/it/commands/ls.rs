@@ -1,6 +1,6 @@
 use super::terminal::Terminal;
 use super::{assert_has, commit};
-use crate::support::{World, write};
+use crate::support::{World, eventually, write};
 use serde_json::json;
 use std::net::TcpListener;
 
@@ -75,4 +75,43 @@ fn ends_with_a_line_on_spares_cache_and_trash() {
 
     assert_eq!(listed.ok(), "0 spares, cache 0 B, 1 worktree in the trash");
     assert_has(&listed.stderr, &["no worktrees yet"]);
+}
+
+#[test]
+fn shows_what_has_landed_when_each_was_last_active_and_the_disk_used() {
+    let world = World::new();
+    let [merged, squashed, pending, _] = ["a", "b", "c", "d"].map(|name| world.create(name));
+    for (worktree, file) in [(&merged, "one"), (&squashed, "two"), (&pending, "three")] {
+        commit(&world, worktree, file, "text");
+    }
+    let landed = || world.ls().iter().map(|row| row["landed"].as_bool().unwrap()).collect::<Vec<_>>();
+    assert_eq!(landed(), [false; 4]);
+
+    world.sh(&world.main, "git merge -q worktree-a && git merge -q --squash worktree-b && git commit -qm b");
+    assert_eq!(landed(), [true, true, false, false]);
+    commit(&world, &squashed, "more", "text");
+    assert_eq!(landed(), [true, false, false, false]);
+
+    world.settle();
+    let row = world.ls().remove(0);
+    assert!(row["file_bytes"].as_u64().unwrap() > 0);
+    let created = row["created"].as_u64().unwrap();
+    eventually("an edit to count as activity", || {
+        write(merged.join("one"), "edited");
+        world.ls()[0]["last_active"].as_u64().unwrap() > created + 1
+    });
+    assert_has(&world.treeberth(&["ls"]).ok(), &["landed", "DISK", "ACTIVE"]);
+}
+
+#[test]
+fn lists_worktrees_that_have_no_berth_under_the_table() {
+    let world = World::new();
+    world.create("ours");
+    world.sh(&world.main, "git worktree add -q ../theirs");
+
+    let table = world.treeberth(&["ls"]).ok();
+
+    let (_, below) = table.split_once("no berth").unwrap();
+    assert!(below.contains("theirs") && !below.contains("ours"), "{table}");
+    assert_eq!(world.ls().len(), 1);
 }

@@ -8,8 +8,10 @@ mod doctor;
 mod guard;
 mod init;
 mod ls;
+mod names;
 mod packaging;
 mod promote;
+mod servers;
 mod terminal;
 mod variables;
 
@@ -20,7 +22,7 @@ use std::path::{Path, PathBuf};
 /// Listens on `$PORT`, and answers with its first argument and the worktree's name.
 const SERVER: &str = r#"
 const [label] = process.argv.slice(2);
-require("http").createServer((_, reply) => reply.end(`${label} ${process.env.TREEBERTH_NAME}`)).listen(process.env.PORT);
+require("http").createServer((_, reply) => reply.end(`${label} ${process.env.TREEBERTH_NAME}`)).listen(process.env.PORT, () => console.log("listening"));
 process.on("SIGTERM", () => require("fs").writeFile(`${label}.private`, "stopped cleanly", () => process.exit()));
 "#;
 

@@ -74,21 +74,23 @@ fn installs_from_the_packaged_crate_and_from_git_and_works_without_its_source() 
 }
 
 #[test]
-fn bash_completes_commands_and_flags() {
-    let world = World::empty();
+fn bash_completes_commands_flags_and_names() {
+    let world = World::new();
+    world.create("login-page");
     let complete = |words: &str| {
         let script = format!(
             r#"eval "$(treeberth completions bash)"; COMP_WORDS=(treeberth {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-            _treeberth treeberth "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[*]}}""#
+            function=$(complete -p treeberth | sed 's/.*-F //; s/ .*//'); compopt() {{ :; }}
+            $function treeberth "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[*]}}""#
         );
         world.command("bash").args(["-c", &script]).ok()
     };
     assert_eq!(
-        ["prom", "promote --in", "db sn", "backg"].map(complete),
-        ["promote", "--into", "snapshot", ""]
+        ["prom", "promote --in", "db sn", "backg", "rm log", "run -w l"].map(complete),
+        ["promote", "--into", "snapshot", "", "login-page", "login-page"]
     );
-    assert_has(&world.treeberth(&["completions", "zsh"]).ok(), &["#compdef treeberth", "--discard"]);
-    assert_has(&world.treeberth(&["completions", "fish"]).ok(), &["complete -c treeberth", "-l discard"]);
+    assert_has(&world.treeberth(&["completions", "zsh"]).ok(), &["#compdef treeberth"]);
+    assert_has(&world.treeberth(&["completions", "fish"]).ok(), &["complete ", "--command treeberth"]);
 }
 
 #[test]

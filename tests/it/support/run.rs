@@ -56,6 +56,11 @@ impl Cmd {
         child
     }
 
+    /// Starts it with an input that never ends, as at a prompt.
+    pub fn spawn_waiting(mut self) -> Child {
+        self.command.process_group(0).stdin(Stdio::piped()).spawn().unwrap()
+    }
+
     pub fn run(self) -> Run {
         Run::of(self.spawn())
     }

@@ -28,7 +28,7 @@ pub fn check(call: &Call) -> Result<Reply> {
     let Some(git_dir) = berth.git_dir() else { return Ok(Reply::routine()) };
     let file = git_dir.0.join(SEEN_FILE);
     let load = || store::load::<Seen>(&file).ok().flatten().unwrap_or_default();
-    let stamps = stamps(&git_dir);
+    let stamps = git_dir.head_stamps();
     if load().stamps == stamps {
         return Ok(Reply::routine());
     }
@@ -47,14 +47,6 @@ pub fn check(call: &Call) -> Result<Reply> {
         Some(advice) if is_news => call.tell(&advice, format!("{} is stale", berth.record.name)),
         _ => Reply::routine(),
     })
-}
-
-/// Of the files that git writes when it moves `HEAD`, or merges without moving it.
-fn stamps(git_dir: &GitDir) -> Vec<Option<String>> {
-    let head = std::fs::read_to_string(git_dir.0.join("HEAD")).unwrap_or_default();
-    let branch = head.trim_end().strip_prefix("ref: ").map(|name| git_dir.common().join(name));
-    let own = ["HEAD", "ORIG_HEAD", "AUTO_MERGE", "reftable/tables.list"].map(|name| git_dir.0.join(name));
-    own.into_iter().chain(branch).map(|file| store::file_stamp(&file)).collect()
 }
 
 fn advice(berth: &Berth, git_dir: &GitDir) -> Result<Option<String>> {
