@@ -30,11 +30,10 @@ jobs:
     runs-on: macos-15
     timeout-minutes: 90
     env:
-      # These drive the real client, in a Linux namespace. safety::disks is not even built here.
+      # These drive the real client, in a Linux namespace. safety::disks and most of fence:: are not built here.
       LINUX_ONLY: >-
-        commands::client::
+        client::
         checkouts::built_in::
-        hook::client::
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable

@@ -71,9 +71,12 @@ fn no_setup_gets_past_a_server_that_is_down_and_setup_all_catches_up() {
     assert!(database.contains("_x"), "{database}");
     assert!(world.ls().iter().all(|row| row["state"] == "stale"));
     world.pg().start();
-    assert_has(&world.ls()[1]["stale"].to_string(), &["build: ", "is gone"]);
+    assert_has(&world.ls()[1]["stale"].to_string(), &["build: "]);
     world.treeberth(&["setup", "--all"]).ok();
     assert!(world.ls().iter().all(|row| row["state"] == "ready"));
     assert!(world.databases().contains(&database) && worktree.join("built.private").exists());
     assert_eq!(read(before.join("built.private")), "changed");
+
+    world.sql("postgres", &format!("DROP DATABASE {database}"));
+    assert_has(&world.ls()[1]["stale"].to_string(), &["is gone"]);
 }

@@ -86,9 +86,11 @@ fn bash_completes_commands_flags_and_names() {
         world.command("bash").args(["-c", &script]).ok()
     };
     assert_eq!(
-        ["prom", "promote --in", "db sn", "backg", "rm log", "run -w l"].map(complete),
-        ["promote", "--into", "snapshot", "", "login-page", "login-page"]
+        ["prom", "promote --in", "db sn", "rm log", "run -w l"].map(complete),
+        ["promote", "--into", "snapshot", "login-page", "login-page"]
     );
+    let commands = complete("''");
+    assert!(commands.contains("promote") && !commands.contains("background"), "{commands}");
     assert_has(&world.treeberth(&["completions", "zsh"]).ok(), &["#compdef treeberth"]);
     assert_has(&world.treeberth(&["completions", "fish"]).ok(), &["complete ", "--command treeberth"]);
 }
