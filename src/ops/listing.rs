@@ -71,7 +71,7 @@ pub fn berths(project: &Project) -> Result<Vec<Standing>> {
 pub fn without_berth(project: &Project, standings: &[Standing]) -> Vec<PathBuf> {
     let known: BTreeSet<PathBuf> =
         standings.iter().filter_map(|standing| Some(standing.berth.git_dir_place()?.0)).collect();
-    let linked = project.common().into_iter().flat_map(|common| gitdir::linked(common));
+    let linked = project.common().into_iter().flat_map(gitdir::linked);
     let checkouts = linked.filter(|git_dir| !known.contains(&git_dir.0)).filter_map(|it| it.checkout());
     checkouts.filter(|path| path.is_dir() && Berth::at(project, path).is_ok_and(|it| it.is_none())).collect()
 }
