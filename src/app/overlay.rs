@@ -37,7 +37,8 @@ pub struct EnvEdit {
 pub fn syntax_of(path: &Path) -> Option<Syntax> {
     let name = store::file_name(path);
     if !sources::is_env_name(name) {
-        return files::syntax_of(path);
+        let is_source = || files::is_source(path.parent().unwrap_or(path), name);
+        return files::syntax_of(path).or_else(|| is_source().then_some(Syntax::Source));
     }
     (!sources::is_example(name) && !files::is_for_elsewhere(path.parent()?, name)).then_some(Syntax::Data)
 }
@@ -215,6 +216,17 @@ mod tests {
             ("db.js", "'mysql://localhost/shop'", "'mysql://localhost/shop'"),
             ("vite.config.js", "port: 3000, timeout: 3000", "port: 20001, timeout: 3000"),
             ("admin/vite.config.js", "port: 3000", "port: 20002"),
+            (
+                "src/ui/Page.tsx",
+                "get('http://localhost:3000'); port = 3000",
+                "get('http://localhost:20001'); port = 3000",
+            ),
+            (
+                "core/store.py",
+                "open('postgres://localhost/shop'); db = 'shop'",
+                "open('postgres://localhost/shop_1f'); db = 'shop'",
+            ),
+            ("src/url.test.ts", "parse('http://localhost:3000')", "parse('http://localhost:3000')"),
             ("README.md", "postgres://localhost/shop", "postgres://localhost/shop"),
         ] {
             assert_eq!(smudged(&overlay(), path, before).as_deref(), Some(after));

@@ -72,7 +72,8 @@ impl Sharing {
     }
 }
 
-fn list(names: &[String]) -> String {
+/// Short enough for one line.
+pub fn list(names: &[String]) -> String {
     let shown = names[..names.len().min(MOST_NAMED)].join(", ");
     match names.len().saturating_sub(MOST_NAMED) {
         0 => shown,
@@ -103,7 +104,8 @@ fn may_name_service(Variable { key, value, .. }: &Variable) -> bool {
         || matches!(words.as_slice(), [owner, _] if APP_WORDS.contains(&owner.as_str()) && value.starts_with("http"));
     let is_url = value.contains("://") && !value.starts_with("file:") && !is_own_address;
     let is_email = value.contains('@') && !value.contains(':');
-    let is_flag = ["", "true", "false", "null"].contains(&value.to_ascii_lowercase().as_str());
+    let is_flag = ["", "true", "false", "null"].contains(&value.to_ascii_lowercase().as_str())
+        || value.parse::<u64>().is_ok();
     let is_path = value.starts_with(['/', '.']) || value.starts_with("file:");
     is_url || ((is_place || is_database) && !is_email && !is_flag && !is_path)
 }

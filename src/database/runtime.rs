@@ -73,11 +73,11 @@ pub fn login_failure(server: &Server, error: &anyhow::Error) -> anyhow::Error {
     let failure = match code(error) {
         Some(code) if code.starts_with("28") => problem(
             format!("cannot log in to {server}: {}", cause(error)),
-            "correct the user and password in the main checkout's env file",
+            "correct the user and password in the main checkout's env file or settings",
         ),
         _ => problem(
             format!("cannot connect to {server}: {}", cause(error)),
-            "start the server, or correct the host and port in the main checkout's env file",
+            "start the server, or correct the host and port in the main checkout's env file or settings",
         ),
     };
     Unreachable(failure).into()

@@ -1,5 +1,6 @@
 //! What the agent, and the person who ran `new`, are told. It never holds a password.
 
+use crate::app::sharing;
 use crate::berth::Berth;
 use crate::berth::record::Trust;
 use crate::git::heads;
@@ -44,10 +45,10 @@ pub fn for_agent(berth: &Berth) -> String {
         ));
     }
     if !record.overlaid.is_empty() {
-        let files: Vec<_> = record.overlaid.iter().map(|path| path.to_string_lossy()).collect();
+        let files: Vec<_> = record.overlaid.iter().map(|path| path.display().to_string()).collect();
         lines.push(format!(
             "Git hides this worktree's database names and ports in {}: leave them there, and edit and commit as usual.",
-            files.join(", ")
+            sharing::list(&files)
         ));
     }
     if let Some(port) = record.main_port() {

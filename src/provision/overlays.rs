@@ -8,6 +8,7 @@ use crate::app::sources::{self, Sources};
 use crate::berth::Berth;
 use crate::berth::record::Trust;
 use crate::git::gitdir::GitDir;
+use crate::git::{self, Git};
 use crate::project::Project;
 use crate::resource::files;
 use crate::sys::{both, hash, store, tree};
@@ -16,7 +17,7 @@ use crate::vcs::overlay::Filter;
 use crate::vcs::overlay::tracked::TrackedFiles;
 use crate::vcs::status::Freshness;
 use anyhow::Result;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -147,14 +148,14 @@ fn put_on(
     Ok(())
 }
 
-/// The env files, and the configuration files that name any database or port.
+/// The env files, and the other files that name any database or port.
 fn candidates(berth: &Berth, git_dir: &GitDir, request: &OverlayRequest<'_>) -> Result<TrackedFiles> {
     let Berth { project, record, .. } = berth;
     match &record.base {
         Some(commit) if request.freshness == Freshness::JustCheckedOut && record.trust == Trust::Own => {
             of_commit(project, git_dir, &record.path, commit, request.sparse)
         }
-        _ => search(git_dir, &record.path),
+        _ => search(git_dir, &record.path, &sources_with_local_urls(git_dir, &record.path)?),
     }
 }
 
@@ -167,23 +168,48 @@ pub fn of_commit(
     sparse: &[String],
 ) -> Result<TrackedFiles> {
     let folder = project.cache().join("searches");
-    let file =
-        folder.join(hash::of([commit, &checkout_config_hash(project, sparse)?, env!("CARGO_PKG_VERSION")]));
+    let setup = hash::of([&checkout_config_hash(project, sparse)?, env!("CARGO_PKG_VERSION")]);
+    let file = folder.join(format!("{setup}-{commit}"));
     if let Ok(Some(remembered)) = store::load(&file) {
         return Ok(remembered);
     }
-    let found = search(git_dir, tree)?;
-    // Forgetting costs only time.
-    let _ = store::save(&file, &found);
     let mut all = store::list(&folder);
     all.sort_by_cached_key(|file| store::seconds_since_write(file));
+    let sources = match all.iter().find_map(|earlier| sources_since(git_dir, earlier, &setup, commit)) {
+        Some(sources) => sources,
+        None => sources_with_local_urls(git_dir, tree)?,
+    };
+    let found = search(git_dir, tree, &sources)?;
+    // Forgetting costs only time.
+    let _ = store::save(&file, &found);
     all.iter().skip(SEARCHES_KEPT).for_each(|old| drop(std::fs::remove_file(old)));
     Ok(found)
 }
 
-fn search(git_dir: &GitDir, tree: &Path) -> Result<TrackedFiles> {
+/// What the search remembered in `earlier` found, and what has changed since its commit.
+fn sources_since(git_dir: &GitDir, earlier: &Path, setup: &str, commit: &str) -> Option<HashSet<PathBuf>> {
+    let from = store::file_name(earlier).strip_prefix(setup)?.strip_prefix('-')?;
+    let found: TrackedFiles = store::load(earlier).ok()??;
+    let changed = git_dir.git().bytes(&["diff-tree", "-r", "-z", "--name-only", from, commit]).ok()?;
+    Some(
+        git::fields(&changed).map(|path| git::path(path).to_owned()).chain(found.files.into_keys()).collect(),
+    )
+}
+
+fn sources_with_local_urls(git_dir: &GitDir, tree: &Path) -> Result<HashSet<PathBuf>> {
+    let patterns = search_files::SOURCE_EXTENSIONS.map(|extension| format!("*.{extension}"));
+    let grep =
+        ["grep", "-lzF", "--no-recurse-submodules", "--no-color", "-e", "localhost", "-e", "127.0.0.1", "--"];
+    let arguments: Vec<&str> = grep.into_iter().chain(patterns.iter().map(String::as_str)).collect();
+    let listed = Git::split(&git_dir.0, tree).output(&arguments)?.stdout;
+    Ok(git::fields(&listed).map(|path| git::path(path).to_owned()).collect())
+}
+
+/// Of the source files, only those in `sources` are read.
+fn search(git_dir: &GitDir, tree: &Path, sources: &HashSet<PathBuf>) -> Result<TrackedFiles> {
     let names_something = |path: &Path| {
-        let syntax = overlay::syntax_of(path)?;
+        let syntax =
+            if sources.contains(path) { overlay::syntax_of(path) } else { search_files::syntax_of(path) }?;
         // An encrypted file is not text yet.
         let bytes = search_files::read(&tree.join(path));
         Some(bytes.is_none_or(|bytes| !References::in_file(path, &bytes, syntax).is_empty()))

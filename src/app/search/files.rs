@@ -16,6 +16,18 @@ pub enum Syntax {
     Code,
     /// Code that starts a server, which is the app itself more than its settings.
     Entry,
+    /// Any other source file, where only whole local URLs count.
+    Source,
+}
+
+/// Front ends often spell their server's address in any file.
+pub const SOURCE_EXTENSIONS: [&str; 11] =
+    ["js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte", "py", "rb", "go"];
+
+pub fn is_source(folder: &Path, name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_some_and(|(stem, extension)| SOURCE_EXTENSIONS.contains(&extension) && !is_test_case(stem))
+        && !is_for_elsewhere(folder, name)
 }
 
 /// `None` for a file that is absent, large or not text.

@@ -29,7 +29,10 @@ pub fn find(outline: &Outline<'_>) -> Vec<NamedPort> {
         let falls_back = outline.syntax == Syntax::Entry && line.contains("env");
         for (span, number) in numbers(line) {
             let before = &line[line.floor_char_boundary(span.start.saturating_sub(CONTEXT))..span.start];
-            let is_port = ends_in_local_host(before) || (!falls_back && ends_in_port_word(before));
+            let is_port = match outline.syntax {
+                Syntax::Source => before.ends_with("//localhost:") || before.ends_with("//127.0.0.1:"),
+                _ => ends_in_local_host(before) || (!falls_back && ends_in_port_word(before)),
+            };
             let span = range.start + span.start..range.start + span.end;
             if is_port && outline.environment_at(span.start, *scope) != Environment::Deployed {
                 found.push(NamedPort { span, number });

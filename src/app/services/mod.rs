@@ -7,6 +7,7 @@ mod supabase;
 mod url_command;
 
 use super::dotenv::EnvFile;
+use super::search::words::{self, Environment};
 use super::sources::{Layer, Sources};
 use crate::config::Config;
 use crate::database::sqlite::Reference;
@@ -176,8 +177,9 @@ impl Services {
     /// Takes in the SQLite files, and gives what is on servers.
     fn read_variables(&mut self, sources: &Sources, config: &Config, main: &Path) -> Vec<DatabaseRef> {
         let mut mentions = Vec::new();
+        let uses_redis = config.redis.enabled && !switches_redis_off(sources);
         for (index, variable) in sources.variables.iter().enumerate() {
-            if sources.hidden_by(index).is_some() {
+            if sources.hidden_by(index).is_some() || Environment::of(&variable.key) == Environment::Deployed {
                 continue;
             }
             let mut found = Reading::new(sources, index).databases();
@@ -187,9 +189,11 @@ impl Services {
             {
                 self.roles.insert(index, Role::Sqlite(file));
             }
-            found.retain(|it| {
-                if it.server.kind == Kind::Redis { config.redis.enabled } else { config.database.enabled }
-            });
+            found.retain(
+                |it| {
+                    if it.server.kind == Kind::Redis { uses_redis } else { config.database.enabled }
+                },
+            );
             mentions.extend(found);
         }
         mentions
@@ -240,6 +244,20 @@ impl Services {
             self.origins.push(Origin { name: format!("{}/test", origin.name), is_test: true, ..origin });
         }
     }
+}
+
+/// Such as `REDIS_ENABLED=false`. That server is then unlikely to be running.
+fn switches_redis_off(sources: &Sources) -> bool {
+    let mut in_effect = sources
+        .variables
+        .iter()
+        .enumerate()
+        .filter(|(index, it)| sources.effective(&it.dir, &it.key) == Some(*index));
+    in_effect.any(|(_, variable)| {
+        ["false", "0", "no", "off"].contains(&variable.value.to_lowercase().as_str())
+            && ["redis enabled", "enable redis", "use redis"]
+                .contains(&words::split(&variable.key).join(" ").as_str())
+    })
 }
 
 fn configured_server(text: &str) -> Result<Server> {

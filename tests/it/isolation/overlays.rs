@@ -223,3 +223,17 @@ fn a_cached_result_never_holds_another_berths_overlay() {
         }
     }
 }
+
+#[test]
+fn a_front_ends_source_follows_its_server_from_commit_to_commit() {
+    let world = shop();
+    let files = ["src/ui/agent.jsx", "src/ui/later.jsx"];
+    for (count, name) in [(1, "a"), (2, "b")] {
+        world.write(files[count - 1], "fetch('http://localhost:3000/api')\n");
+        world.push();
+        let worktree = world.create(name);
+        files[..count].iter().for_each(|file| assert_overlaid(&world, &worktree, file));
+        world.treeberth(&["setup"]).dir(&worktree).ok();
+        files[..count].iter().for_each(|file| assert_overlaid(&world, &worktree, file));
+    }
+}

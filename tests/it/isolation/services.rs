@@ -52,6 +52,17 @@ fn each_of_laravels_redis_indexes_moves() {
 }
 
 #[test]
+fn production_keys_and_a_redis_that_is_switched_off_are_left() {
+    let world = World::new().with_postgres();
+    let left = "PROD_URL=postgres://<login>/live\nREDIS_ENABLED=false\nREDIS_HOST=localhost\nREDIS_PORT=<port>\nREDIS_DB=0\n";
+    let left = world.write_env(".env", &format!("{left}CAN_SEED_DATABASE=0\nPORT=\n"));
+    let worktree = world.create("a");
+    assert!(read(worktree.join(".env")).starts_with(left.trim_end()));
+    assert_eq!(world.pg().databases(), ["shop_dev"]);
+    world.assert_told("do not migrate or wipe: PROD_URL, REDIS_HOST\n");
+}
+
+#[test]
 fn the_login_that_may_create_databases_is_used() {
     let world = World::new().with_postgres();
     world.pg().psql("postgres", "postgres").args(["-c", "CREATE ROLE reader LOGIN"]).ok();

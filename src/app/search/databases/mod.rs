@@ -1,6 +1,7 @@
 //! The Postgres and MySQL databases that a text names: in a URL, or in a group of settings.
 
 use super::expression::{Expression, variable_in};
+use super::files::Syntax;
 use super::outline::{Outline, Setting};
 use super::urls::{self, EmbeddedUrl};
 use super::words::{self, Environment};
@@ -76,7 +77,8 @@ pub fn find(outline: &Outline<'_>) -> Vec<NamedDatabase> {
         let found = urls::find(&outline.text[line.clone()]);
         found.into_iter().map(|url| in_url(outline, line.start, *scope, url))
     });
-    let in_settings = outline.settings.iter().filter_map(|setting| in_setting(outline, setting));
+    let settings = if outline.syntax == Syntax::Source { &[] } else { outline.settings.as_slice() };
+    let in_settings = settings.iter().filter_map(|setting| in_setting(outline, setting));
     let mut found: Vec<NamedDatabase> = in_urls.chain(in_settings).collect();
     found.retain(|it| is_name(&it.name) && it.environment != Environment::Deployed);
     found.sort_by_key(|it| it.span.start);
