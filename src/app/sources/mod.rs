@@ -4,7 +4,6 @@ mod read;
 
 use super::dotenv::{EnvFile, Spelling};
 use super::search::databases::NamedDatabase;
-use crate::sys::hash;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -208,13 +207,5 @@ impl Sources {
 
     pub fn pairs(&self) -> Vec<(String, String)> {
         self.variables.iter().map(|it| (it.key.clone(), it.value.clone())).collect()
-    }
-
-    pub fn digest(&self) -> String {
-        let files = self.files.iter().filter(|source| source.layer != Layer::Inherited);
-        let env_files = files.map(|source| (&source.path, source.file.bytes()));
-        let ignored = self.settings_files.iter().filter(|file| file.is_ignored);
-        let all = env_files.chain(ignored.map(|file| (&file.path, file.bytes.as_slice())));
-        hash::of(all.flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]))
     }
 }
