@@ -5,14 +5,14 @@ import json
 from collections.abc import Callable
 
 from .. import generate, peers, report, workloads
+from ..process import expect
 from ..race import Lane, print_lanes
 from ..treeberth import Cache, Cli, Hook
 from ..workloads import Project, Workload, checkout, files_in
 from ..world import World
 
 # Small, and with no dependencies. Each pull takes the next.
-PACKAGES = [f"{name}@{version}" for version in ("4.0.0", "4.1.0") for name in ("lodash.clamp", "lodash.round")]
-PACKAGES += [f"left-pad@{version}" for version in ("1.1.0", "1.1.1", "1.1.2", "1.1.3", "1.2.0", "1.3.0")]
+PACKAGES = "left-pad@1.3.0 mitt@3.0.1 clsx@2.1.1 dequal@2.0.3 klona@2.0.6 kleur@4.1.5 dlv@1.1.3 dset@3.1.4".split()
 
 POSTINSTALL = """\
 const fs = require("node:fs");
@@ -51,7 +51,7 @@ class Pulls:
     def __init__(self, projects: list[Project]) -> None:
         self._projects = projects
         self._serial = itertools.count(1)
-        self._packages = itertools.cycle(PACKAGES)
+        self._packages = iter(PACKAGES)
 
     def sources(self) -> None:
         number = next(self._serial)
@@ -67,9 +67,10 @@ class Pulls:
             project.tables = project.server.tables(str(project.database))
 
     def package(self) -> None:
-        package = next(self._packages)
+        package = next(self._packages, None)
+        expect(package, "there are not enough packages for so many rounds")
         for project in self._projects:
-            _install(project, package)
+            _install(project, str(package))
             project.push({name: (project.repo / name).read_text() for name in ("package.json", "package-lock.json")})
 
 
