@@ -88,8 +88,11 @@ impl Observation<'_> {
             manifest.whole_tree |= contents.contains("git") && reads_history.is_match(contents);
         }
         manifest.listed.extend(reads.listed.keys().filter(|it| !self.is_generated(it)).map(|it| text(it)));
-        if step.detected || step.inputs.is_none() {
-            manifest.read_from.extend(tracked.iter().map(|path| folder_of(path).to_owned()));
+        // A tool looks only for its declared inputs. The project's own code may look for anything near it.
+        let own_code = tracked.iter().filter(|path| !(present.is_declared)(path));
+        let own_folders: Vec<String> = own_code.map(|path| folder_of(path).to_owned()).collect();
+        if step.inputs.is_none() || (step.detected && !own_folders.is_empty()) {
+            manifest.read_from.extend(own_folders);
             manifest.read_from.insert(text(&step.dir));
         }
         if let Some(marked) = marker_time(self.job, self.worktree) {
