@@ -50,6 +50,11 @@ impl GeneratedInputs {
         if self.needs_the_same {
             return Some(roots.first().cloned().unwrap_or_else(|| "an earlier step's result".into()));
         }
+        self.first_changed_file(worktree, words)
+    }
+
+    /// The first of the files and folders that the step was seen to use which has changed.
+    pub fn first_changed_file(&self, worktree: &Path, words: &Words) -> Option<PathBuf> {
         if let Some((file, _)) = self.files.par_iter().find_first(|(it, old)| digest(worktree, it) != **old) {
             return Some(file.clone());
         }

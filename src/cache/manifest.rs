@@ -144,6 +144,7 @@ impl Manifest {
             || digest.starts_with(SYMLINK)
             || digest.starts_with(SUBMODULE)
             || path.strip_prefix('$').is_some_and(|variable| self.words.has(variable))
+            || name_of(path) == ".gitattributes"
             || is_declared(path)
     }
 
@@ -169,12 +170,12 @@ impl Manifest {
     fn notice(&self, path: &str, top: &str, edit: Edit) -> Option<Difference> {
         let folder = folder_of(top);
         let is_beside_an_input = top == path && self.read_from.contains(folder) && !path.ends_with(".md");
-        let is_for_scripts = match () {
-            () if path.starts_with('$') => return None,
-            () if self.listed.contains(folder) => self.read_by_scripts.contains(folder),
-            () if is_beside_an_input || self.mentions(path) || (top != path && self.mentions(top)) => true,
-            () => return None,
-        };
+        let is_listed = self.listed.contains(folder);
+        let is_looked_for = is_beside_an_input || self.mentions(path) || (top != path && self.mentions(top));
+        if path.starts_with('$') || !(is_listed || is_looked_for) {
+            return None;
+        }
+        let is_for_scripts = !is_listed || self.read_by_scripts.contains(folder);
         Some(Difference { path: path.to_owned(), edit, is_for_scripts })
     }
 

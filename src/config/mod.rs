@@ -14,7 +14,6 @@ mod stacks;
 use crate::project::{Project, VcsKind};
 use crate::sys::{hash, problem, shell, store, tree};
 use anyhow::Result;
-pub use condition::compile;
 use figment::providers::{Env, Format, Serialized, Toml};
 use figment::value::{Dict, Map};
 use figment::{Figment, Metadata, Profile, Provider};

@@ -43,7 +43,7 @@ impl StepRunner<'_> {
         let is_watched = match destination {
             Destination::Cache(_) => true,
             // Watching would change the times of people's files.
-            Destination::Worktree(None) => command.is_cacheable() && self.mode != Mode::InUse,
+            Destination::Worktree(None) => !command.outputs.is_empty() && self.mode != Mode::InUse,
             Destination::Worktree(Some(_)) | Destination::InPlace(_) => false,
         };
         self.execute_under(if is_watched { Scrutiny::Full } else { Scrutiny::Glance }, command)
@@ -121,6 +121,9 @@ impl StepRunner<'_> {
             made.dedup();
         }
         self.chain.add(&result, &made);
+        self.chain.may_vary |= !step.is_cacheable()
+            || matches!(destination, Destination::InPlace(_))
+            || entry.as_ref().is_some_and(|it| it.in_place.is_some());
         if effects.used_database {
             let is_cached = |it: &&CacheEntry| it.in_place.is_none();
             self.chain.data = entry.as_ref().filter(is_cached).map(|it| it.id.clone());

@@ -20,11 +20,13 @@ pub struct Chain {
     pub data: Option<String>,
     /// What they made or changed.
     pub roots: BTreeSet<PathBuf>,
+    /// One of them runs every time, and so may give something else under the same digest.
+    pub may_vary: bool,
 }
 
 impl Chain {
     pub fn start(data: Option<String>) -> Self {
-        Self { earlier: String::new(), data, roots: BTreeSet::new() }
+        Self { earlier: String::new(), data, roots: BTreeSet::new(), may_vary: false }
     }
 
     pub fn add(&mut self, result: &str, made: &[PathBuf]) {

@@ -111,7 +111,10 @@ impl Observation<'_> {
     }
 
     fn add_generated(&self, inputs: &mut GeneratedInputs, reads: &Reads, words: &Words) {
-        let files: Vec<&PathBuf> = reads.files.keys().filter(|path| self.is_generated(path)).collect();
+        let changed: BTreeSet<&PathBuf> =
+            reads.changed.iter().filter(|path| self.is_generated(path)).collect();
+        let files: Vec<&PathBuf> =
+            reads.files.keys().filter(|path| self.is_generated(path) && !changed.contains(path)).collect();
         let listed = reads.listed.keys().filter(|path| self.is_generated(path) && !ignores::is_noise(path));
         inputs.listed.extend(listed.cloned());
         // A test for a file, or a clone of one, leaves no trace.
@@ -119,11 +122,12 @@ impl Observation<'_> {
             let is_packages = root.iter().any(ignores::is_dependency_folder);
             words.spell(store::file_name(root)) && (!is_packages || reads.has_unseen_clones)
         };
-        inputs.needs_the_same |= files.len() + inputs.listed.len() > MOST_GENERATED
+        let is_too_much = files.len() + inputs.listed.len() > MOST_GENERATED;
+        inputs.needs_the_same |= is_too_much
             || reads.is_indirect
-            || reads.changed.iter().any(|path| self.is_generated(path))
+            || !changed.is_empty()
             || self.chain.roots.iter().any(may_be_used_unseen);
-        if inputs.needs_the_same {
+        if is_too_much {
             inputs.listed.clear();
             return;
         }

@@ -7,11 +7,13 @@ use super::lookup::{Found, Hit, Job, Miss};
 use super::runner::StepRunner;
 use super::{fenced, made, recipe, test_databases};
 use crate::berth::progress::{Done, Progress};
+use crate::cache::index;
 use crate::config::{InitialData, Step};
 use crate::resource::initial_data;
 use crate::sys::lock::Lock;
 use crate::sys::{progress, wait_until};
 use anyhow::Result;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// How long a create waits for the background pass, whose low priority may keep it from finishing.
@@ -127,7 +129,7 @@ impl StepRunner<'_> {
             }
             Decision::Build(reason) => {
                 progress::say(format_args!("`{label}` runs: {reason}"));
-                let nearest = groundwork.nearest.as_ref().filter(|_| self.mode == Mode::InUse);
+                let nearest = groundwork.nearest.as_ref();
                 let destination = match &groundwork {
                     Groundwork { lock: Some(_), .. } => Destination::Cache(None),
                     Groundwork { unfit: Some(hit), .. } if self.mode != Mode::InUse => {
@@ -185,7 +187,10 @@ impl StepRunner<'_> {
         }
         Ok(match found {
             Found::Hit(hit) => match self.reason_not_to_take(&hit) {
-                None => Cached::Exact(*hit),
+                None => match self.first_varied(&hit)? {
+                    Some(path) => Cached::Nothing(format!("{} changed", path.display())),
+                    None => Cached::Exact(*hit),
+                },
                 Some(reason) => {
                     groundwork.unfit = Some(*hit);
                     Cached::Nothing(reason)
@@ -200,6 +205,16 @@ impl StepRunner<'_> {
                 })
             }
         })
+    }
+
+    /// The first thing that the result was built from, and that a step which runs every time has now made otherwise.
+    fn first_varied(&mut self, hit: &Hit) -> Result<Option<PathBuf>> {
+        if !self.chain.may_vary {
+            return Ok(None);
+        }
+        self.deliver_files()?;
+        let manifest = index::load(&self.berth.project, &hit.manifest);
+        Ok(manifest.and_then(|it| it.generated.first_changed_file(self.worktree(), &it.words)))
     }
 
     fn reason_not_to_take(&self, Hit { entry, .. }: &Hit) -> Option<String> {

@@ -95,6 +95,23 @@ fn a_step_depends_only_on_what_it_reads_of_an_earlier_result() {
 }
 
 #[test]
+fn a_result_is_not_served_once_a_step_that_runs_every_time_gives_it_other_input() {
+    let world = World::new();
+    world.configure(
+        "[cache]\nspares = 0\n[[setup]]\nrun = 'cp ~/download in.private'\n\
+         [[setup]]\nname = 'build'\nrun = 'cat in.private > out.private'\noutputs = ['out.private']",
+    );
+    for (name, download, runs) in [("a", "one", true), ("b", "one", false), ("c", "two", true)] {
+        crate::support::write(world.home.join("download"), download);
+        let run = world.treeberth(&["new", name]).run();
+        assert_eq!(
+            (run.stderr.contains("`build` runs"), read(run.path().join("out.private")).as_str()),
+            (runs, download)
+        );
+    }
+}
+
+#[test]
 fn a_variable_counts_for_an_install_only_if_that_names_it() {
     let world = World::new();
     let step = "[cache]\nspares = 0\n[[setup]]\nname = 'install'\nrun = 'echo $COLOUR > out.private'\noutputs = ['out.private']\nreads_env = false";
