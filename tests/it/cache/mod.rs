@@ -32,8 +32,9 @@ fn app() -> World {
 /// Applies each file of `migrations` once, and leaves its name in `runs`.
 const MIGRATOR: &str = r#"set -e
 psql -q "$DATABASE_URL" -c 'CREATE TABLE IF NOT EXISTS done (name text)' 2>/dev/null
+applied=$(psql -At "$DATABASE_URL" -c 'TABLE done')
 for file in migrations/*.sql; do
-    [ -z "$(psql -At "$DATABASE_URL" -c "SELECT 1 FROM done WHERE name = '$file'")" ] || continue
+    case $applied in *"$file"*) continue; esac
     psql -q -v ON_ERROR_STOP=1 "$DATABASE_URL" -f "$file" -c "INSERT INTO done VALUES ('$file')"
     [ -z "$TREEBERTH_MAIN" ] || basename "$file" >> "$TREEBERTH_MAIN/../runs"
 done

@@ -4,7 +4,11 @@
 
 use super::MIGRATOR;
 use crate::support::World;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use treeberth::sys::store;
+use treeberth::sys::tree::{self, Visit};
 
 const PACKAGES: [&str; 3] = ["one", "two", "three"];
 
@@ -138,12 +142,24 @@ impl Walk {
 
     /// Files with modes and contents, less the managers' notes of when they ran, and then the database.
     fn contents(&self, checkout: &Path, url: &str) -> String {
-        let script = r#"find . -name .git -prune -o ! -type d ! -name .env ! -name '.pnpm-workspace-state*' -print | sort |
-            while read -r file; do
-                ls -ld "$file" | cut -c 1-10; echo "$file"; readlink "$file" || grep -av prunedAt "$file"
-            done | sed "s|$PWD||g""#;
-        let dump = format!("pg_dump {url} | grep -v 'restrict '");
-        self.world.sh(checkout, script) + &self.world.sh(checkout, &dump)
+        let describe = |path: &Path, metadata: &Metadata| {
+            let name = store::file_name(path);
+            if [".git", ".env"].contains(&name) || name.starts_with(".pnpm-workspace-state") {
+                return Ok(Visit::Skip);
+            } else if metadata.is_dir() {
+                return Ok(Visit::Enter);
+            }
+            let file = checkout.join(path);
+            let bytes = file
+                .read_link()
+                .map_or_else(|_| fs_err::read(&file), |it| Ok(it.into_os_string().into_encoded_bytes()))?;
+            let text = String::from_utf8_lossy(&bytes).replace(checkout.to_str().unwrap(), "");
+            let lines: Vec<&str> = text.lines().filter(|line| !line.contains("prunedAt")).collect();
+            Ok(Visit::Take(format!("{} {:o}\n{}\n", path.display(), metadata.mode(), lines.join("\n"))))
+        };
+        let mut files = tree::gather(checkout, describe).unwrap();
+        files.sort();
+        files.concat() + &self.world.sh(checkout, &format!("pg_dump {url} | grep -v 'restrict '"))
     }
 
     fn by_hand(&self) -> String {
@@ -192,6 +208,7 @@ fn walk(manager: Manager) {
             run.stderr
         );
         world.settle();
+        eprintln!("commit {serial} is the same, after {shortcuts} short cuts");
     }
     assert!(shortcuts > 0, "no step started from an earlier result");
 }
