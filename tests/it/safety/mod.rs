@@ -20,4 +20,5 @@ mod submodules;
 mod trash;
 mod trust;
 mod unseen;
+mod upgrade;
 mod work;

@@ -2,6 +2,7 @@
 
 use super::helpers::*;
 use crate::support::{World, names_in, read, source, write};
+use serde_json::{Value, json};
 
 const UNREADABLE: [(&str, &str); 4] = [
     ("", "damaged"),
@@ -60,6 +61,57 @@ fn databases_are_dropped_after_the_repositorys_id_is_lost() {
     write(world.state().join("identity.json"), "");
     world.remove(&path);
     audit_all(&world);
+}
+
+#[test]
+fn a_resource_of_a_later_version_is_kept_and_stops_nothing() {
+    let world = plain_world().with_postgres();
+    let path = world.create("a");
+    let variables = world.env(&path);
+    world.settle();
+    let bucket = json!({ "kind": "bucket", "name": "uploads", "regions": [1, 2] });
+    edit_json(&only_in(&world, "berths"), |it| it["resources"].as_array_mut().unwrap().push(bucket.clone()));
+    let stored = |folder| serde_json::from_str::<Value>(&read(only_in(&world, folder))).unwrap();
+
+    assert_eq!(world.env(&path), variables);
+    world.treeberth(&["setup"]).dir(&path).ok();
+    world.treeberth(&["db", "snapshot", "saved"]).dir(&path).ok();
+    let record = stored("berths");
+    assert!(record["snapshots"]["saved"].is_object());
+    assert!(record["resources"].as_array().unwrap().contains(&bucket));
+
+    world.remove(&path);
+    world.settle();
+    assert_eq!(stored("leftovers")["resources"], json!([bucket]));
+    assert_eq!(world.databases(), ["shop_dev"]);
+    assert_eq!(world.claims(), [""; 0]);
+}
+
+#[test]
+fn a_damaged_record_does_not_leave_the_shell_with_the_main_database() {
+    let world = World::new().with_postgres();
+    let path = world.create("a");
+    world.settle();
+    let session_file = world.root.join("session-env");
+    for (text, report) in UNREADABLE {
+        write(only_in(&world, "berths"), text);
+        write(&session_file, "");
+        let start =
+            world.hook("SessionStart", json!({ "cwd": path })).env("CLAUDE_ENV_FILE", &session_file).run();
+        assert!(start.ok().contains(report), "the agent is not told: {start:?}");
+        for load in [r#"eval "$(treeberth env)""#, r#". "$SESSION_FILE""#] {
+            let script = format!("{load}; echo ${{DATABASE_URL-}} ${{REPLICA-}} ${{PGDATABASE-}} $EDITOR");
+            let shell = world
+                .command("sh")
+                .args(["-c", &script])
+                .env("SESSION_FILE", &session_file)
+                .env("DATABASE_URL", world.pg().url("shop_dev"))
+                .env("REPLICA", world.pg().url("shop_dev"))
+                .env("PGDATABASE", "shop_dev")
+                .env("EDITOR", "vi");
+            assert_eq!(shell.dir(&path).ok(), "vi", "{load}");
+        }
+    }
 }
 
 /// Never edit the files in `version-1`: they are what users have on their disks.
