@@ -13,6 +13,7 @@ mod packaging;
 mod promote;
 mod servers;
 mod terminal;
+mod transcripts;
 mod variables;
 
 use crate::support::{World, write};
