@@ -55,11 +55,11 @@ pub fn plain_stem(name: &str, branch_prefix: &str) -> Option<String> {
         || stem.ends_with('.')
         || stem.ends_with(".lock")
         || crate::sys::ignores::is_vcs_folder(stem.to_lowercase().as_ref())
-        || starts_a_part && (stem.starts_with(['.', '-']) || stem == "HEAD");
+        || (starts_a_part && (stem.starts_with(['.', '-']) || stem == "HEAD"));
     (!is_bad).then_some(stem)
 }
 
-/// A stem that is always usable, and is no other name's: no name's `++` can stand in a plain one.
+/// A stem that is always usable, and is unique, since a plain stem never contains `++`.
 pub fn distinct_stem(name: &str) -> String {
     let tamed = name.replace('/', "+").replace('.', "_");
     format!("{}++{}", tamed.trim_start_matches('-'), &hash::of([name])[..6])
@@ -69,4 +69,42 @@ pub fn distinct_stem(name: &str) -> String {
 pub fn agent_id(name: &str) -> Option<&str> {
     name.strip_prefix("agent-")
         .filter(|id| id.len() >= 8 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_a_short_path_that_leads_down() {
+        let too_long = "x".repeat(65);
+        for name in
+            ["", ".", "..", "../x", "a/../../x", "/x", "a/", "a//b", "a b", "a+b", "a\nb", "é", &too_long]
+        {
+            let message = check(name).unwrap_err().to_string();
+            assert!(message.contains("cannot be a worktree's name") && message.contains("fix: "), "{name:?}");
+        }
+        for name in ["a", "fix/login-2", "-", "...", ".git", &too_long[1..]] {
+            assert!(check(name).is_ok(), "{name:?}");
+        }
+    }
+
+    #[test]
+    fn a_stem_that_git_would_refuse_is_not_plain() {
+        let cases = [
+            ("a/b", "worktree-", Some("a+b")),
+            ("a..b", "worktree-", None),
+            ("a.", "worktree-", None),
+            ("a.lock", "worktree-", None),
+            (".GIT", "worktree-", None),
+            ("-x", "worktree-", Some("-x")),
+            ("-x", "", None),
+            (".x", "wt/", None),
+            ("HEAD", "worktree-", Some("HEAD")),
+            ("HEAD", "", None),
+        ];
+        for (name, prefix, stem) in cases {
+            assert_eq!(plain_stem(name, prefix).as_deref(), stem, "{prefix}{name}");
+        }
+    }
 }

@@ -65,7 +65,8 @@ impl Spelling {
                 (_, Some(name), _) => lookup(name)
                     .filter(|it| !it.is_empty())
                     .or_else(|| Some(group(3).unwrap_or("").to_owned())),
-                (.., name) => name.filter(|_| self.quote != Some('\'')).and_then(lookup),
+                _ if self.quote == Some('\'') => None,
+                (.., name) => name.and_then(lookup),
             };
             value.unwrap_or_else(|| found[0].to_owned())
         });
@@ -184,7 +185,7 @@ impl EnvFile {
     fn unquoted_end(&self, start: usize) -> usize {
         let line = &self.0[start..self.line_end(start)];
         let first_word = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
-        let from = memchr::memrchr(b'@', first_word).filter(|_| !line.starts_with(b"#")).unwrap_or(0);
+        let from = if line.starts_with(b"#") { 0 } else { memchr::memrchr(b'@', first_word).unwrap_or(0) };
         let length = memchr::memchr(b'#', &line[from..]).map_or(line.len(), |comment| from + comment);
         start + line[..length].trim_ascii_end().len()
     }
@@ -192,7 +193,9 @@ impl EnvFile {
     /// Gives each key its value on every line that has it, since loaders differ on which
     /// duplicate counts. Keys that no line has are added at the end.
     pub fn set(&mut self, values: &std::collections::BTreeMap<String, Spelling>) {
-        let (mut edited, mut done, mut missing) = (Vec::new(), 0, values.clone());
+        let mut edited = Vec::new();
+        let mut done = 0;
+        let mut missing = values.clone();
         for entry in self.entries() {
             if let Some(value) = values.get(&entry.key) {
                 missing.remove(&entry.key);
@@ -260,3 +263,6 @@ impl EnvFile {
         self.0.extend(line.bytes().chain(newline.bytes()));
     }
 }
+
+#[cfg(test)]
+mod tests;
