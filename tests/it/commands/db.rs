@@ -115,16 +115,16 @@ fn a_reset_that_fails_on_one_database_leaves_the_old_data_in_all() {
     world.write(".env", &(read(world.main.join(".env")) + &others));
     let shop = Shop::of(world);
     let (pg, variables) = (shop.world.pg(), shop.world.env(&shop.worktree));
-    let twins = [shop.database.as_str(), variables["QUEUE_URL"].rsplit('/').next().unwrap()];
+    let own_databases = [shop.database.as_str(), variables["QUEUE_URL"].rsplit('/').next().unwrap()];
     let in_sqlite = |sql: &str| shop.world.sh(&shop.worktree, &format!("sqlite3 cache.db '{sql}'"));
     let (fill, ask) = ("CREATE TABLE mine AS SELECT 7", "SELECT * FROM mine");
     in_sqlite(fill);
-    twins.iter().for_each(|twin| drop(pg.sql(twin, fill)));
+    own_databases.iter().for_each(|own_database| drop(pg.sql(own_database, fill)));
     let before = pg.databases();
 
     // A lock on one of them stops only its renaming, by when the other may have been replaced.
     pg.sql("postgres", "ALTER ROLE app SET lock_timeout = '200ms'");
-    for stuck in twins {
+    for stuck in own_databases {
         let hold = format!("BEGIN; COMMENT ON DATABASE {stuck} IS 'held'; SELECT pg_sleep(600)");
         let mut holder = pg.psql("app", "postgres").args(["-c", &hold]).spawn();
         let sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
@@ -133,13 +133,13 @@ fn a_reset_that_fails_on_one_database_leaves_the_old_data_in_all() {
         shop.db(&["reset"]).refused(&[&format!("replace {stuck}")]);
         pg.sql("postgres", &format!("SELECT pg_terminate_backend(pid) {sleeper}"));
         holder.wait().unwrap();
-        assert_eq!([pg.sql(twins[0], ask), pg.sql(twins[1], ask), in_sqlite(ask)], ["7"; 3]);
+        assert_eq!([pg.sql(own_databases[0], ask), pg.sql(own_databases[1], ask), in_sqlite(ask)], ["7"; 3]);
         assert_eq!(pg.databases(), before);
     }
 
     pg.sql("postgres", "ALTER ROLE app RESET lock_timeout");
     shop.db(&["reset"]).ok();
-    assert_eq!(twins.map(|twin| pg.sql(twin, "SELECT to_regclass('mine')")), [""; 2]);
+    assert_eq!(own_databases.map(|own_database| pg.sql(own_database, "SELECT to_regclass('mine')")), [""; 2]);
     assert_eq!(in_sqlite(".tables"), "");
 }
 

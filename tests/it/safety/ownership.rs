@@ -154,8 +154,8 @@ fn a_lock_of_a_running_git_is_never_deleted() {
 fn test_runners_databases_go_with_the_berth() {
     let world = World::new().with_postgres();
     let path = world.create("a");
-    let twin = world.database(&path);
-    for name in [format!("test_{twin}"), format!("{twin}-2")] {
+    let own_database = world.database(&path);
+    for name in [format!("test_{own_database}"), format!("{own_database}-2")] {
         world.pg().sql("postgres", &format!("CREATE DATABASE \"{name}\""));
     }
     world.remove(&path);

@@ -12,8 +12,8 @@ fn at_once(commands: impl IntoIterator<Item = Cmd>) -> Vec<Run> {
 #[test]
 fn thirty_two_creates_over_two_repositories_share_nothing() {
     let world = full_world();
-    world.sh(&world.root, "git clone -q origin.git twin && cp -R shop/.env shop/.claude twin");
-    let mains = [world.main.clone(), world.root.join("twin")];
+    world.sh(&world.root, "git clone -q origin.git second && cp -R shop/.env shop/.claude second");
+    let mains = [world.main.clone(), world.root.join("second")];
     let creates = (0..32).map(|number| {
         let fields = serde_json::json!({ "name": format!("n{}", number / 2), "cwd": mains[number % 2] });
         world.hook("WorktreeCreate", fields)

@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 const URL: &str = "DATABASE_URL=postgres://<login>/shop_dev\n";
 
 #[test]
-fn every_file_of_every_package_names_the_twin() {
+fn every_file_of_every_package_names_the_own_database() {
     let world = World::new().with_postgres();
     world.write_all(&[("apps/api/keep", ""), (".gitignore", ".env*\n.dev.vars\n")]);
     world.push();
@@ -44,7 +44,8 @@ fn packages_with_databases_of_their_own_keep_them_apart() {
     world.write_env("billing/.env", "DATABASE_URL=postgres://<login>/billing\n");
     world.variables.insert("DATABASE_URL".to_owned(), world.pg().url("shop_dev").into());
     let worktree = world.create("a");
-    let urls: Vec<String> = world.twins(&worktree).iter().map(|twin| world.pg().url(twin)).collect();
+    let urls: Vec<String> =
+        world.twins(&worktree).iter().map(|own_database| world.pg().url(own_database)).collect();
     assert_eq!(
         urls,
         [".env", "billing/.env"].map(|file| world.dotenv(worktree.join(file))["DATABASE_URL"].clone())
@@ -82,11 +83,14 @@ fn a_tracked_file_shows_no_change_and_the_berth_is_isolated() {
     world.push();
     let worktree = world.create("a");
     world.assert_unchanged(&worktree);
-    let twin = world.database(&worktree);
+    let own_database = world.database(&worktree);
     let next = "require('@next/env').loadEnvConfig(process.argv[1], true).combinedEnv.DATABASE_URL";
     let loaded = world.command("node").args(["-p", next]).args([&worktree]).dir(tools().join("node")).ok();
-    assert_eq!(loaded, world.pg().url(&twin));
-    assert_eq!([&twin, "shop_dev"].map(|it| world.pg().sql(it, "SELECT to_regclass('made')")), ["made", ""]);
+    assert_eq!(loaded, world.pg().url(&own_database));
+    assert_eq!(
+        [&own_database, "shop_dev"].map(|it| world.pg().sql(it, "SELECT to_regclass('made')")),
+        ["made", ""]
+    );
     world.remove(&worktree);
     world.audit();
 }

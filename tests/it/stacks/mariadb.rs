@@ -48,7 +48,7 @@ impl MariaDb {
 }
 
 #[test]
-fn a_twin_from_a_spare_has_its_views_triggers_and_foreign_keys() {
+fn an_own_database_from_a_spare_has_its_views_triggers_and_foreign_keys() {
     let mariadb = MariaDb::new();
     let world = mariadb.project().with_spares();
     world.treeberth(&["warm"]).ok();
@@ -60,9 +60,9 @@ fn a_twin_from_a_spare_has_its_views_triggers_and_foreign_keys() {
     let now = mariadb.databases();
     assert!(before.iter().any(|spare| !now.contains(spare)), "no spare was claimed: {before:?}");
     for worktree in &worktrees {
-        let twin = &world.twins(worktree)[0];
-        mariadb.assert_whole(twin);
-        mariadb.sql(twin, "DELETE FROM authors");
+        let own_database = &world.twins(worktree)[0];
+        mariadb.assert_whole(own_database);
+        mariadb.sql(own_database, "DELETE FROM authors");
         world.remove(worktree);
     }
     world.audit();
@@ -77,15 +77,15 @@ fn snapshot_and_reset_bring_back_rows_and_schema() {
     let mariadb = MariaDb::new();
     let world = mariadb.project();
     let [worktree] = world.create_cached(["a"]);
-    let twin = &world.twins(&worktree)[0];
+    let own_database = &world.twins(&worktree)[0];
     let db = |args: &[&str]| world.treeberth(&["db"]).args(args).dir(&worktree).ok();
     db(&["shell", "-e", "DROP VIEW counted; CREATE TABLE extra AS SELECT 7 AS n"]);
     db(&["snapshot", "later"]);
     db(&["reset"]);
-    mariadb.assert_whole(twin);
-    assert_eq!(mariadb.sql(twin, "SHOW TABLES LIKE 'extra'"), "");
+    mariadb.assert_whole(own_database);
+    assert_eq!(mariadb.sql(own_database, "SHOW TABLES LIKE 'extra'"), "");
     db(&["reset", "later"]);
-    assert_eq!(mariadb.sql(twin, "SHOW TABLES LIKE 'counted'; SELECT n FROM extra"), "7");
+    assert_eq!(mariadb.sql(own_database, "SHOW TABLES LIKE 'counted'; SELECT n FROM extra"), "7");
     world.remove(&worktree);
     world.audit();
     mariadb.assert_only_the_cache_is_left();
@@ -98,9 +98,9 @@ fn a_copy_of_the_main_database_shares_nothing_with_it() {
     mariadb.sql("shop_dev", "CREATE SEQUENCE numbers NOCACHE; CREATE TABLE tickets (n int DEFAULT nextval(numbers)); INSERT INTO tickets VALUES ()");
     world.write(".env", &mariadb.url("app"));
     world.configure("database.from = 'main'");
-    let twin = world.database(&world.create("a"));
+    let own_database = world.database(&world.create("a"));
     world.treeberth(&["db", "-w", "a", "reset"]).ok();
-    for database in [&twin, "shop_dev"] {
+    for database in [&own_database, "shop_dev"] {
         mariadb.assert_whole(database);
         assert_eq!(mariadb.sql(database, "INSERT INTO tickets VALUES (); SELECT max(n) FROM tickets"), "2");
         mariadb.sql(database, "DELETE FROM authors");

@@ -91,7 +91,7 @@ fn bun_runs_from_the_cache() {
 }
 
 #[test]
-fn knex_migrates_the_twin_and_a_project_without_a_lockfile_gains_none() {
+fn knex_migrates_the_own_database_and_a_project_without_a_lockfile_gains_none() {
     let world = World::new().with_postgres();
     world.write_all(&[
         ("package.json", r#"{"dependencies": {"knex": "3.1.0", "pg": "8.16.3"}}"#),
@@ -103,8 +103,11 @@ fn knex_migrates_the_twin_and_a_project_without_a_lockfile_gains_none() {
     ]);
     world.push();
     let [worktree] = world.create_cached(["a"]);
-    let twin = world.database(&worktree);
-    assert_eq!([&twin, "shop_dev"].map(|it| world.pg().sql(it, "SELECT to_regclass('made')")), ["made", ""]);
+    let own_database = world.database(&worktree);
+    assert_eq!(
+        [&own_database, "shop_dev"].map(|it| world.pg().sql(it, "SELECT to_regclass('made')")),
+        ["made", ""]
+    );
     world.assert_unchanged(&worktree);
 }
 

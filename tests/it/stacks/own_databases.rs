@@ -1,4 +1,4 @@
-//! What a Postgres twin is called, and what it starts as.
+//! What a berth's own Postgres database is called, and what it starts as.
 
 use crate::support::{World, eventually};
 use std::collections::BTreeSet;
@@ -22,7 +22,7 @@ fn alike_names_get_their_own_databases_and_ports() {
 }
 
 #[test]
-fn a_twin_follows_the_commit_unless_a_copy_of_the_busy_main_database_is_asked_for() {
+fn an_own_database_follows_the_commit_unless_a_copy_of_the_busy_main_database_is_asked_for() {
     let world = World::new().with_postgres();
     let pg = world.pg();
     pg.sql("shop_dev", "CREATE TABLE ahead ()");
@@ -56,7 +56,7 @@ fn a_role_without_createdb_is_told_the_statement_that_cures_it() {
 }
 
 #[test]
-fn a_twin_that_a_step_drops_and_makes_again_still_goes_with_the_berth() {
+fn an_own_database_that_a_step_drops_and_makes_again_still_goes_with_the_berth() {
     let world = World::new().with_postgres();
     let remake = r#"name=${DATABASE_URL##*/}
         psql "${DATABASE_URL%/*}/postgres" -c "DROP DATABASE $name" -c "CREATE DATABASE $name"

@@ -3,31 +3,32 @@
 use crate::support::{Postgres, World, read};
 use std::path::Path;
 
-/// Each form changes in the name alone, and `connect` reaches the twin from the file and from the shell.
+/// Each form changes in the name alone, and `connect` reaches the own database from the file and from the shell.
 fn assert_isolated(forms: &[(&str, &str)]) {
     let world = World::new().with_postgres();
     for (form, connect) in forms {
         let original = world.write_env(".env", &format!("{form}\nPORT=3000\n"));
         let worktree = world.create("a");
-        let [twin] = world.twins(&worktree).try_into().unwrap_or_else(|all| panic!("{form}: {all:?}"));
+        let [own_database] =
+            world.twins(&worktree).try_into().unwrap_or_else(|all| panic!("{form}: {all:?}"));
         let port = format!("PORT={}\n", world.ports_of(&worktree)["web"]);
         assert_eq!(
             read(worktree.join(".env")),
-            original.replace("shop_dev", &twin).replace("PORT=3000\n", &port)
+            original.replace("shop_dev", &own_database).replace("PORT=3000\n", &port)
         );
         let ask = format!("{connect} -XAtc 'SELECT current_database()'");
         let from_file = world.command("sh").args(["-ec", &ask]);
         let from_file =
             world.dotenv(worktree.join(".env")).iter().fold(from_file, |it, (key, value)| it.env(key, value));
-        assert_eq!(from_file.ok(), twin, "{form}");
-        assert!(world.env(&worktree).values().any(|value| value.contains(&twin)), "{form}");
+        assert_eq!(from_file.ok(), own_database, "{form}");
+        assert!(world.env(&worktree).values().any(|value| value.contains(&own_database)), "{form}");
         world.remove(&worktree);
     }
     world.audit();
 }
 
 #[track_caller]
-fn assert_url_names_its_twin(world: &World, worktree: &Path) {
+fn assert_url_names_its_own_database(world: &World, worktree: &Path) {
     assert_eq!(
         world.dotenv(worktree.join(".env"))["DATABASE_URL"],
         world.pg().url(&world.twins(worktree)[0])
@@ -35,7 +36,7 @@ fn assert_url_names_its_twin(world: &World, worktree: &Path) {
 }
 
 #[test]
-fn each_url_form_gets_a_twin() {
+fn each_url_form_gets_an_own_database() {
     let psql = r#"psql "$DATABASE_URL""#;
     assert_isolated(&[
         ("DATABASE_URL=postgresql://<login>/shop_dev", psql),
@@ -64,7 +65,7 @@ fn each_url_form_gets_a_twin() {
 }
 
 #[test]
-fn each_split_form_gets_a_twin() {
+fn each_split_form_gets_an_own_database() {
     let form = |prefix: &str, name: &str, user: &str, more: &str| {
         let text = "@HOST=localhost\n@PORT=<port>\n@PASSWORD=<password>".replace('@', prefix);
         let connect = format!("PGPASSWORD=$@PASSWORD psql -h localhost -p $@PORT -U app ${name}");
@@ -85,18 +86,18 @@ fn each_split_form_gets_a_twin() {
 fn a_url_without_a_name_gains_one() {
     let world = World::new().with_postgres();
     world.write_env(".env", "DATABASE_URL=postgres://<login>\n");
-    assert_url_names_its_twin(&world, &world.create("a"));
+    assert_url_names_its_own_database(&world, &world.create("a"));
 }
 
 #[test]
 fn a_base_url_that_others_build_on_leaves_them_whole() {
     let world = World::new().with_postgres();
     world.write_env(".env", "SERVER=postgres://<login>\nDATABASE_URL=${SERVER}/shop_dev\n");
-    assert_url_names_its_twin(&world, &world.create("a"));
+    assert_url_names_its_own_database(&world, &world.create("a"));
 }
 
 #[test]
-fn test_and_shadow_databases_get_their_own_twins_and_a_secondary_remote_is_left_alone() {
+fn test_and_shadow_databases_get_their_own_databases_and_a_secondary_remote_is_left_alone() {
     let world = World::new().with_postgres();
     let remote = "postgres://reader:pw@warehouse.invalid/shop_dev";
     world.write_env(
@@ -135,7 +136,7 @@ fn a_remote_main_database_is_refused_until_the_user_chooses() {
     assert_eq!(world.dotenv(world.create("shares").join(".env"))["DATABASE_URL"], remote);
 
     world.configure(&format!("database.server = {:?}", world.pg().url("")));
-    assert_url_names_its_twin(&world, &world.create("own"));
+    assert_url_names_its_own_database(&world, &world.create("own"));
 }
 
 #[test]

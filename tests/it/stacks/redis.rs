@@ -27,7 +27,7 @@ fn a_berth_gets_an_unused_index_that_removal_empties() {
 }
 
 #[test]
-fn each_index_in_use_gets_one_twin_however_it_is_spelled() {
+fn each_index_in_use_gets_one_own_database_however_it_is_spelled() {
     let (world, redis) = (World::new(), Redis::new(16));
     let (bare, port) = (redis.url(0).replace("/0", ""), redis.port);
     let split = format!("REDIS_HOST=localhost\nREDIS_PORT={port}\nREDIS_PASSWORD={PASSWORD}\nREDIS_DB=0");

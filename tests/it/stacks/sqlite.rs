@@ -37,9 +37,9 @@ fn each_form_leads_to_a_consistent_copy_inside_the_worktree() {
         let _server = busy_database(&world.main.join(file));
         let worktree = world.create("a");
         let url = &world.dotenv(worktree.join(".env"))["DATABASE_URL"];
-        let twin = worktree.join(url.strip_prefix(scheme).unwrap().strip_suffix(ending).unwrap());
-        assert!(twin.canonicalize().unwrap().starts_with(&worktree), "{url}");
-        assert_eq!(rows(&twin), 1, "{url}");
+        let own_database = worktree.join(url.strip_prefix(scheme).unwrap().strip_suffix(ending).unwrap());
+        assert!(own_database.canonicalize().unwrap().starts_with(&worktree), "{url}");
+        assert_eq!(rows(&own_database), 1, "{url}");
         world.assert_unchanged(&worktree);
     }
 }
