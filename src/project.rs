@@ -47,10 +47,11 @@ impl Project {
         let mut other: Option<Self> = None;
         for folder in start.ancestors() {
             let is_checkout_of_other = other.as_ref().is_some_and(|it| it.kind != VcsKind::Other("custom"));
-            if let Some(git_dir) = GitDir::of(folder).filter(|_| !is_checkout_of_other) {
+            if !is_checkout_of_other && let Some(git_dir) = GitDir::of(folder) {
                 let common = git_dir.common();
                 let main = gitdir::main_checkout(&common, &git_dir, folder);
-                let (state, here) = (common.join("treeberth"), unlinked.unwrap_or(folder).to_owned());
+                let state = common.join("treeberth");
+                let here = unlinked.unwrap_or(folder).to_owned();
                 return Some(Self { main, kind: VcsKind::Git(common), state, here });
             }
             if folder.join(".git").is_file() {
@@ -68,7 +69,10 @@ impl Project {
                 if found.state.is_dir() {
                     return Some(found);
                 }
-                other = other.filter(|_| is_checkout_of_other || *name == "custom").or(Some(found));
+                // The innermost checkout counts, but a known system outranks a custom one inside it.
+                if other.is_none() || (!is_checkout_of_other && *name != "custom") {
+                    other = Some(found);
+                }
             }
         }
         other

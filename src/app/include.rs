@@ -77,7 +77,8 @@ pub fn copy<'a>(
     let mut copied = Vec::new();
     for path in paths.filter(|path| tree::stays_inside(worktree, path) && !tree::exists(&worktree.join(path)))
     {
-        let (source, target) = (main.join(path).canonicalize()?, worktree.join(path));
+        let source = main.join(path).canonicalize()?;
+        let target = worktree.join(path);
         fs_err::create_dir_all(store::parent(&target)?)?;
         if sqlite::is_database(&source) {
             sqlite::copy(Some(&source), &target)?;

@@ -77,7 +77,8 @@ impl Berth {
 
     /// The other berths whose names differ from `name` only in case.
     pub fn namesakes(project: &Project, name: &str) -> Vec<Self> {
-        let (prefix, own) = (format!("{}@", name::folded(name)), name::key(name));
+        let prefix = format!("{}@", name::folded(name));
+        let own = name::key(name);
         let files = store::list(&project.state.join("berths")).into_iter();
         let files = files.filter(|file| store::file_name(file).starts_with(&prefix) && !file.ends_with(&own));
         files.filter_map(|file| Self::read(project, file).ok().flatten()).collect()
@@ -88,7 +89,8 @@ impl Berth {
         if path == project.main {
             return Ok(None);
         }
-        let found = match GitDir::of(path).filter(|_| project.is_git()) {
+        let git_dir = if project.is_git() { GitDir::of(path) } else { None };
+        let found = match git_dir {
             Some(git_dir) => match git_dir.mark().filter(|key| !key.contains('/')) {
                 Some(key) => Self::read(project, project.state.join("berths").join(key))?,
                 None => None,

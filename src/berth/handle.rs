@@ -1,4 +1,4 @@
-//! A berth in hand: its record, the file that holds that, and the locks under which it changes.
+//! A loaded berth: its record, the file that holds that, and the locks under which it changes.
 
 use super::record::Trust;
 use super::record::{Record, State};
@@ -36,7 +36,7 @@ impl Berth {
     /// Holds the berth's id in whatever treeberth starts, and so in its descendants.
     pub const STARTED_BY: &str = "TREEBERTH_STARTED_BY";
 
-    /// Nothing is written until it holds something.
+    /// The record is first written by [`Self::hold`].
     pub fn new(project: &Project, name: &str) -> Self {
         let record = Record {
             id: hash::random_id(),

@@ -13,7 +13,7 @@ pub enum Resource {
     Branch(Branch),
     Checkout(GitCheckout),
     Copy(WorkingCopy),
-    Files(Files),
+    Files(WrittenFiles),
     Approvals(Approvals),
     Port(PortClaim),
     Databases(Databases),
@@ -56,7 +56,7 @@ pub struct WorkingCopy {
 
 /// The files that we write into a worktree which is not ours yet. What they replace is in the staging folder.
 #[derive(Serialize, Deserialize, Clone, PartialEq, Default)]
-pub struct Files {
+pub struct WrittenFiles {
     /// Each with the digest of what we wrote, once that is known.
     pub written: BTreeMap<PathBuf, Option<String>>,
 }

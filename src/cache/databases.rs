@@ -238,7 +238,8 @@ impl StagedDatabases {
 
     /// Copies for `entry` the databases that were written to. The copies stay the berth's until [`Self::hand_over`].
     pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
-        let (prefix, mut copies) = (cache_of(&self.servers).prefix(), Vec::new());
+        let prefix = cache_of(&self.servers).prefix();
+        let mut copies = Vec::new();
         entry.origins = self.list.iter().map(|database| database.origin.clone()).collect();
         for (index, database) in self.list.iter().filter(|it| it.wanted == Contents::Unique).enumerate() {
             let copy = self.servers.make(&database.server, Filling::CopyOfOwn(&database.name))?;

@@ -50,7 +50,7 @@ pub struct CacheEntry {
 
 /// What has been learnt about an entry since it was published.
 #[derive(Clone, Copy)]
-pub enum Finding {
+pub enum Verdict {
     /// Running its step again on it changes nothing.
     Repeatable,
     NotRepeatable,
@@ -99,21 +99,21 @@ impl CacheEntry {
         results(project).join(&self.id)
     }
 
-    fn file_of(&self, project: &Project, finding: Finding) -> PathBuf {
-        self.folder(project).join(match finding {
-            Finding::Repeatable => "repeatable",
-            Finding::NotRepeatable => "not-repeatable",
-            Finding::NoStartingPoint => "no-starting-point",
+    fn file_of(&self, project: &Project, verdict: Verdict) -> PathBuf {
+        self.folder(project).join(match verdict {
+            Verdict::Repeatable => "repeatable",
+            Verdict::NotRepeatable => "not-repeatable",
+            Verdict::NoStartingPoint => "no-starting-point",
         })
     }
 
-    pub fn is(&self, project: &Project, finding: Finding) -> bool {
-        self.file_of(project, finding).exists()
+    pub fn is(&self, project: &Project, verdict: Verdict) -> bool {
+        self.file_of(project, verdict).exists()
     }
 
-    pub fn note(&self, project: &Project, finding: Finding) {
+    pub fn note(&self, project: &Project, verdict: Verdict) {
         // An entry that has been evicted needs no note.
-        let _ = std::fs::write(self.file_of(project, finding), "");
+        let _ = std::fs::write(self.file_of(project, verdict), "");
     }
 
     pub fn pool(&self, project: &Project) -> Pool {

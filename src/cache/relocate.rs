@@ -69,9 +69,11 @@ impl<'a> Scanner<'a> {
         }
         let is_package = relative.iter().any(ignores::is_dependency_folder)
             || self.packages.iter().any(|it| relative.starts_with(it));
-        let (mut holds_path, mut is_binary, mut has_word) = (false, false, false);
-        let (mut reader, mut buffer) =
-            (fs_err::File::open(file)?, Vec::with_capacity(metadata.len().min(CHUNK) as usize + 1));
+        let mut holds_path = false;
+        let mut is_binary = false;
+        let mut has_word = false;
+        let mut reader = fs_err::File::open(file)?;
+        let mut buffer = Vec::with_capacity(metadata.len().min(CHUNK) as usize + 1);
         loop {
             let read = reader.by_ref().take(CHUNK).read_to_end(&mut buffer)?;
             holds_path |= self.path.find(&buffer).is_some();
@@ -112,7 +114,8 @@ impl<'a> Scanner<'a> {
 }
 
 fn replace(text: &[u8], old: &Finder<'_>, new: &[u8]) -> Vec<u8> {
-    let (mut replaced, mut done) = (Vec::with_capacity(text.len()), 0);
+    let mut replaced = Vec::with_capacity(text.len());
+    let mut done = 0;
     for at in old.find_iter(text) {
         replaced.extend_from_slice(&text[done..at]);
         replaced.extend_from_slice(new);
@@ -152,7 +155,8 @@ pub fn apply(files: &[PathBuf], from: &Path, worktree: &Path) -> Result<()> {
                 &file,
             )?;
         } else {
-            let (bytes, mode) = (fs_err::read(&file)?, fs_err::metadata(&file)?.permissions().mode());
+            let bytes = fs_err::read(&file)?;
+            let mode = fs_err::metadata(&file)?.permissions().mode();
             fs_err::remove_file(&file)?;
             store::replace(&file, &rewritten(&bytes), mode)?;
         }

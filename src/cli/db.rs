@@ -11,11 +11,11 @@ pub struct DbArgs {
     #[arg(short, long, value_name = "NAME", global = true, add = completions::names())]
     worktree: Option<String>,
     #[command(subcommand)]
-    action: Action,
+    action: DbCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum DbCommand {
     /// Save the database as it is now
     Snapshot {
         #[arg(default_value = "latest")]
@@ -34,7 +34,7 @@ enum Action {
 pub fn run(args: &DbArgs) -> Result<()> {
     let berth = common::chosen(args.worktree.as_deref())?;
     match &args.action {
-        Action::Snapshot { label } => {
+        DbCommand::Snapshot { label } => {
             interrupt::listen()?;
             snapshot::save(&berth, label)?;
             progress::say(format_args!(
@@ -42,12 +42,12 @@ pub fn run(args: &DbArgs) -> Result<()> {
                 shell_words::quote(label)
             ));
         }
-        Action::Reset { label } => {
+        DbCommand::Reset { label } => {
             interrupt::listen()?;
             snapshot::reset(&berth, label.as_deref())?;
             progress::say(format_args!("reset to {}", label.as_deref().unwrap_or("the state at creation")));
         }
-        Action::Shell { arguments } => {
+        DbCommand::Shell { arguments } => {
             let record = &berth.record;
             let mut client = match (record.databases().next(), record.made.sqlite.first()) {
                 (Some((server, database)), _) => database::client(server, &database.name),

@@ -21,6 +21,7 @@ pub fn run() -> Result<ExitCode> {
 }
 
 fn show(verdict: &str, colour: AnsiColor, text: &str) {
-    let (style, text) = (colour.on_default(), redact::urls(text).replace('\n', "\n      "));
+    let style = colour.on_default();
+    let text = redact::urls(text).replace('\n', "\n      ");
     let _ = writeln!(anstream::stdout(), "{style}{verdict:<4}{style:#}  {text}");
 }

@@ -44,7 +44,7 @@ pub fn run(args: &InitArgs) -> Result<()> {
         _ => vec![settings::user_settings()?],
     };
     if args.undo {
-        return undo(&files, project.as_ref().filter(|_| !args.user));
+        return undo(&files, if args.user { None } else { project.as_ref() });
     }
     let all_files = project
         .as_ref()
@@ -116,7 +116,7 @@ fn start(project: &Project) -> Result<()> {
         }
     };
     redis::reserve_main_indexes(project, &forecast.origins)?;
-    let twins = forecast
+    let databases = forecast
         .origins
         .iter()
         .map(|origin| match origin.host.kind {
@@ -127,7 +127,7 @@ fn start(project: &Project) -> Result<()> {
     let steps = forecast.steps.iter().map(|step| step.label());
     for (title, items) in [
         ("stacks", forecast.detected.stacks.clone()),
-        ("own copy of", twins.collect()),
+        ("own copy of", databases.collect()),
         ("named by", forecast.named_by),
         ("ports", forecast.ports),
         ("steps", steps.collect()),

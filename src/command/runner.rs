@@ -1,6 +1,6 @@
 //! Runs a step or a teardown, logs it, and words its failure.
 
-use super::fence::{self, BeforeUnfenced, Policy, Report, Request, Scene};
+use super::fence::{self, BeforeUnfenced, FenceRequest, Policy, Report, Scene};
 use crate::database::Servers;
 use crate::sys::shell::{self, Outcome, Variables};
 use crate::sys::{problem, progress, redact, store};
@@ -53,7 +53,7 @@ impl Runner {
         let label = redact::secrets(label, &[&self.secrets[..], &set].concat());
         policy.add_shared(&[&self.secrets[..], &shell::inherited()].concat());
         let worktree = policy.worktree.clone();
-        let request = Request {
+        let request = FenceRequest {
             script: script.to_owned(),
             variables: variables.clone(),
             policy,

@@ -75,7 +75,8 @@ pub fn client(server: &Server, database: &str) -> std::process::Command {
 impl Mysql {
     pub fn connect(server: &Server, owner: Option<&Owner>) -> Result<Self> {
         let socket = server.host.as_ref().filter(|host| host.starts_with('/'));
-        let over_tcp = Server { host: server.host.clone().filter(|_| socket.is_none()), ..server.clone() };
+        let host = if socket.is_some() { None } else { server.host.clone() };
+        let over_tcp = Server { host, ..server.clone() };
         let mut options: MySqlConnectOptions = over_tcp.public_url("").parse()?;
         if let Some(socket) = socket {
             options = options.socket(socket);
@@ -134,7 +135,7 @@ impl Mysql {
 
     fn tables(&mut self, name: &str) -> Result<Vec<String>> {
         let mut all = self.pairs(format!("SHOW FULL TABLES FROM {}", identifier(name)))?;
-        // Columns' defaults may draw on them.
+        // A column's `DEFAULT` may use a sequence.
         all.sort_by_key(|(_, kind)| kind != "SEQUENCE");
         Ok(all.into_iter().filter(|(_, kind)| kind != "VIEW").map(|(table, _)| table).collect())
     }
@@ -188,7 +189,8 @@ impl Mysql {
     fn define(&mut self, name: &str, mut programs: Vec<Program>) -> Result<()> {
         // Views may build on each other in any order, so go round while any succeeds.
         while !programs.is_empty() {
-            let (before, mut failure) = (programs.len(), Ok(()));
+            let before = programs.len();
+            let mut failure = Ok(());
             programs.retain(|program| {
                 let prepare = format!(
                     "USE {}; SET SESSION sql_mode = {}",
@@ -227,7 +229,8 @@ impl Mysql {
 
     /// A default that draws on a MariaDB sequence names its database, and goes on doing so once moved.
     fn sequence_repairs(&mut self, from: &str, to: &str) -> Result<Vec<String>> {
-        let (old, new) = (format!("({}.", identifier(from)), format!("({}.", identifier(to)));
+        let old = format!("({}.", identifier(from));
+        let new = format!("({}.", identifier(to));
         let sql = format!(
             "SELECT table_name, column_name, column_default FROM information_schema.columns \
              WHERE table_schema = {} AND LOCATE({}, column_default)",
@@ -235,7 +238,8 @@ impl Mysql {
             literal(&format!("val{old}"))
         );
         let repair = |row: &MySqlRow| {
-            let (table, column) = (member(to, &text(row, 0)?), identifier(&text(row, 1)?));
+            let table = member(to, &text(row, 0)?);
+            let column = identifier(&text(row, 1)?);
             Ok(format!(
                 "ALTER TABLE {table} ALTER {column} SET DEFAULT ({});",
                 text(row, 2)?.replace(&old, &new)
@@ -246,7 +250,8 @@ impl Mysql {
 
     /// Moves the tables of each first database to the second, all at once or not at all.
     fn move_tables(&mut self, moves: &[(&str, &str)]) -> Result<()> {
-        let (mut clauses, mut repairs) = (Vec::new(), Vec::new());
+        let mut clauses = Vec::new();
+        let mut repairs = Vec::new();
         for (from, to) in moves {
             repairs.extend(self.sequence_repairs(from, to)?);
             clauses.extend(
@@ -303,7 +308,7 @@ impl Engine for Mysql {
         self.run("SHOW DATABASES".to_owned())?.iter().map(listed).collect()
     }
 
-    /// The lock that [`Mysql::connect`] took has seen to that.
+    /// Nothing to do: [`Mysql::connect`] has already waited for the owner's lock.
     fn await_earlier_statements(&mut self) -> Result<()> {
         Ok(())
     }
@@ -460,7 +465,8 @@ impl Engine for Mysql {
         let name = database.name();
         let create = self.create_sql(old, name)?;
         self.run(create)?;
-        let (wanted, present) = (self.strip(fresh)?, self.strip(name)?);
+        let wanted = self.strip(fresh)?;
+        let present = self.strip(name)?;
         // A view on a table that has gone cannot be made again, and is no reason to fail.
         if let Err(error) = self.move_tables(&[(name, old), (fresh, name)]) {
             let _ = self.define(name, present);

@@ -53,7 +53,7 @@ fn swap_all(servers: &mut Servers, exchanges: &mut [Exchange<'_>]) -> Result<()>
             for done in exchanges[..index].iter_mut().filter(|done| done.exists) {
                 let closed = servers.on(done.server).and_then(|engine| engine.close(done.database.name()));
                 if closed.and_then(|()| done.swap(servers)).is_err() {
-                    // Its old contents are better kept than dropped.
+                    // The swap could not be undone, so the database with the old contents is not dropped.
                     let kept = std::mem::replace(&mut done.aside, servers.owner.private_name());
                     progress::say(format_args!(
                         "{} was reset; its old data is in {kept}",
@@ -68,7 +68,7 @@ fn swap_all(servers: &mut Servers, exchanges: &mut [Exchange<'_>]) -> Result<()>
 }
 
 impl Exchange<'_> {
-    /// Doing it again undoes it.
+    /// Swaps the two databases' names, so a second call undoes the first.
     fn swap(&mut self, servers: &mut Servers) -> Result<()> {
         let old = servers.owner.private_name();
         let engine = servers.on(self.server)?;

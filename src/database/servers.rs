@@ -88,7 +88,7 @@ impl Servers {
             Filling::CopyOf(source) => engine.copy(&name, source)?,
             Filling::CopyOfOwn(source) => engine.copy_own(&name, source)?,
             Filling::EmptyLike(main_id) => {
-                // A database on another server is no model.
+                // A main database on another server cannot be read through this connection.
                 let main = main_id.strip_prefix(&format!("{}/", server.id())).unwrap_or_default();
                 let project_creates = |kind: &str, name: &str| neighbours.project_creates(kind, name);
                 engine.create(&name, &Model { name: main, project_creates: &project_creates })?;

@@ -34,19 +34,21 @@ impl Reference {
     pub fn parse(key: &str, value: &str, main: &Path, dir: &Path) -> Option<Self> {
         let parts = crate::pattern!(r"(?i)^((?:jdbc:)?sqlite3?(?:\+\w+)?:|file:)?(//)?([^?:]+)(\?.*)?$")
             .captures(value)?;
-        let (scheme, spelled) = (parts.get(1).map_or("", |it| it.as_str()), parts.get(3)?);
+        let scheme = parts.get(1).map_or("", |it| it.as_str());
+        let spelled = parts.get(3)?;
         let is_database_file = crate::pattern!(r"(?i)\.(sqlite3?|db)$").is_match(spelled.as_str());
         let is_database_key = crate::pattern!(r"(?i)DB|DATABASE|SQLITE").is_match(key);
-        if !(scheme.to_lowercase().contains("sqlite")
-            || is_database_key && (is_database_file || !scheme.is_empty()))
-            || spelled.as_str() == "/"
-        {
+        let is_sqlite = scheme.to_lowercase().contains("sqlite")
+            || (is_database_key && (is_database_file || !scheme.is_empty()));
+        if !is_sqlite || spelled.as_str() == "/" {
             return None;
         }
-        let (base, mut range) = (main.join(dir), spelled.range());
+        let base = main.join(dir);
+        let mut range = spelled.range();
         // After `sqlite:///`, SQLAlchemy and Django read a relative path, and others an absolute one.
-        if let Some(rest) =
-            spelled.as_str().strip_prefix('/').filter(|_| parts.get(2).is_some() && scheme != "file:")
+        if parts.get(2).is_some()
+            && scheme != "file:"
+            && let Some(rest) = spelled.as_str().strip_prefix('/')
         {
             let folder = Path::new(rest).parent().unwrap_or(Path::new(""));
             if rest.starts_with('/') || base.join(folder).is_dir() || !Path::new("/").join(folder).is_dir() {

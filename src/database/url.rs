@@ -104,7 +104,7 @@ impl Server {
 
     /// The same for every spelling of one server.
     pub fn id(&self) -> String {
-        let host = self.address().filter(|_| !self.is_local()).unwrap_or("local");
+        let host = if self.is_local() { "local" } else { self.address().unwrap_or("local") };
         format!("{}-{}-{}", self.kind.scheme(), host.replace('/', "_"), self.port)
     }
 
@@ -283,25 +283,22 @@ mod tests {
         for (before, after) in [
             (
                 "postgresql+psycopg://u:p%40@localhost/shop?sslmode=disable",
-                "postgresql+psycopg://u:p%40@localhost/twin?sslmode=disable",
+                "postgresql+psycopg://u:p%40@localhost/own?sslmode=disable",
             ),
             (
                 "jdbc:postgresql://localhost:5432/shop?user=a@b",
-                "jdbc:postgresql://localhost:5432/twin?user=a@b",
+                "jdbc:postgresql://localhost:5432/own?user=a@b",
             ),
-            ("postgres://me@/shop?host=/run/pg", "postgres://me@/twin?host=/run/pg"),
-            (
-                "postgres://[::1]:5433?dbname=shop&schema=shop",
-                "postgres://[::1]:5433?dbname=twin&schema=shop",
-            ),
-            ("postgres://shop:shop@localhost", "postgres://shop:shop@localhost/twin"),
-            ("postgres://u:a/b@c@localhost/shop", "postgres://u:a/b@c@localhost/twin"),
-            ("postgres://u:a/b=@localhost/shop", "postgres://u:a/b=@localhost/twin"),
-            ("postgres:///shop", "postgres:///twin"),
+            ("postgres://me@/shop?host=/run/pg", "postgres://me@/own?host=/run/pg"),
+            ("postgres://[::1]:5433?dbname=shop&schema=shop", "postgres://[::1]:5433?dbname=own&schema=shop"),
+            ("postgres://shop:shop@localhost", "postgres://shop:shop@localhost/own"),
+            ("postgres://u:a/b@c@localhost/shop", "postgres://u:a/b@c@localhost/own"),
+            ("postgres://u:a/b=@localhost/shop", "postgres://u:a/b=@localhost/own"),
+            ("postgres:///shop", "postgres:///own"),
         ] {
             let mut url = Url::parse(before).unwrap();
             assert_eq!(url.to_string(), before);
-            url.set_database("twin");
+            url.set_database("own");
             assert_eq!(url.to_string(), after);
         }
     }

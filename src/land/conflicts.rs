@@ -34,7 +34,8 @@ struct Collision<'a> {
 pub fn find(project: &Project) -> Result<Vec<Conflict>> {
     let scratch = Scratch::new(project.common()?)?;
     let git = scratch.over(project.git());
-    let (worktrees, bases) = (worktrees(project, &scratch)?, bases(project)?);
+    let worktrees = worktrees(project, &scratch)?;
+    let bases = bases(project)?;
 
     let with_bases = worktrees.iter().flat_map(|ours| bases.iter().map(move |base| [ours, base]));
     let with_bases = collisions(&git, with_bases.collect())?;
@@ -62,7 +63,8 @@ fn worktrees(project: &Project, scratch: &Scratch) -> Result<Vec<Side>> {
 
 /// The main checkout's branch, where `promote` lands work, and the remote's default if that has more.
 fn bases(project: &Project) -> Result<Vec<Side>> {
-    let (git, mut bases) = (project.git(), Vec::new());
+    let git = project.git();
+    let mut bases = Vec::new();
     if let Some(commit) = git.commit_of("HEAD")? {
         let branch = GitDir::of(&project.main).and_then(|git_dir| git_dir.branch());
         bases.push(Side { name: branch.unwrap_or_else(|| "HEAD".to_owned()), commit });
@@ -85,7 +87,7 @@ fn collisions<'a>(git: &Git, pairs: Vec<[&'a Side; 2]>) -> Result<Vec<Collision<
     Ok(all.filter(|it| !it.files.is_empty()).collect())
 }
 
-/// A worktree that merely starts from a newer base is no party to another's conflict with that base.
+/// Two worktrees do not conflict just because one starts from a newer base that the other conflicts with.
 fn drop_inherited(git: &Git, collision: &mut Collision<'_>, with_bases: &[Collision<'_>]) -> Result<()> {
     let [first, second] = collision.sides;
     for (behind, other) in [(first, second), (second, first)] {

@@ -48,10 +48,12 @@ pub fn follow_move(project: &Project) -> Result<()> {
 /// Installs or removes the guard, to match `settings`.
 pub fn sync(project: &Project, settings: &Worktree) -> Result<()> {
     let Ok(common) = project.common() else { return Ok(()) };
-    let (folder, config) = (project.state.join("guard"), common.join(INCLUDE));
+    let folder = project.state.join("guard");
+    let config = common.join(INCLUDE);
     let wanted = settings.guard_push.then(|| {
         let quoted = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
-        let (hooks, prefix) = (quoted(&folder.to_string_lossy()), quoted(&settings.branch_prefix));
+        let hooks = quoted(&folder.to_string_lossy());
+        let prefix = quoted(&settings.branch_prefix);
         format!("[core]\n\thooksPath = {hooks}\n[treeberth]\n\tbranchPrefix = {prefix}\n")
     });
     let read = |path: &Path| std::fs::read_to_string(path).ok();

@@ -42,7 +42,8 @@ impl<'a> Promotion<'a> {
     /// Moves `into`, or the main checkout's branch, to a commit that has both histories.
     pub fn land(&self, into: Option<&str>) -> Result<Landed> {
         let project = &self.berth.project;
-        let (git, _lock) = (project.git(), project.lock("promote", "another promotion")?);
+        let git = project.git();
+        let _lock = project.lock("promote", "another promotion")?;
         let target = into.map(str::to_owned).or_else(|| GitDir::of(&project.main)?.branch());
         let target =
             target.ok_or_else(|| problem("the main checkout is on no branch", "name one with --into"))?;

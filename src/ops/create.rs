@@ -89,7 +89,8 @@ fn find_or_make(project: &Project, settings: &AllSettings, request: &Request) ->
         prefetched
             .and_then(|prefetched| apply::provision(berth, settings, prefetched, Freshness::JustCheckedOut))
             .map_err(|error| with_way_past(error, request))?;
-        keep_hooks(project, &berth.record.path, berth.record.trust != Trust::Own)?;
+        let trusted_worktree = (berth.record.trust == Trust::Own).then_some(berth.record.path.as_path());
+        keep_hooks(project, trusted_worktree)?;
         apply::become_ready(berth)
     })?;
     warm::want(project)?;

@@ -56,7 +56,8 @@ pub fn in_git(
     request: &Request,
 ) -> Result<(PathBuf, Start)> {
     request.branch.iter().try_for_each(|branch| check_branch_name(project, branch))?;
-    let pull = pull::number(&request.name).filter(|_| request.base.is_none() && request.branch.is_none());
+    let names_its_start = request.base.is_some() || request.branch.is_some();
+    let pull = if names_its_start { None } else { pull::number(&request.name) };
     let bases = match (&request.base, &request.branch, pull) {
         (Some(base), ..) => vec![base.clone()],
         (None, Some(branch), _) => vec![base::remote_branch(project, branch)?],
@@ -80,10 +81,10 @@ pub fn in_git(
     let may_be_foreign = !is_new_branch
         || request.base.is_some()
         || request.branch.is_some()
-        || is_from_here && project.here != project.main;
+        || (is_from_here && project.here != project.main);
     let is_foreign = pull.is_some()
-        || is_from_here && is_in_pull()
-        || may_be_foreign && pull::is_built_on(&project.git(), &commit)?;
+        || (is_from_here && is_in_pull())
+        || (may_be_foreign && pull::is_built_on(&project.git(), &commit)?);
     let start = Start {
         branch,
         commit,
@@ -105,8 +106,8 @@ struct Candidate {
 
 /// Chooses between the plain and the distinct stem, and finds the commits, in one run of git.
 fn look_up(project: &Project, config: &Config, request: &Request, bases: Vec<String>) -> Result<Candidate> {
-    let (plain, distinct) =
-        (free_plain_stem(project, config, &request.name), name::distinct_stem(&request.name));
+    let plain = free_plain_stem(project, config, &request.name);
+    let distinct = name::distinct_stem(&request.name);
     let branch_of = |stem: &str| {
         request.branch.clone().unwrap_or_else(|| format!("{}{stem}", config.worktree.branch_prefix))
     };
@@ -114,14 +115,16 @@ fn look_up(project: &Project, config: &Config, request: &Request, bases: Vec<Str
     let names: Vec<String> =
         branches.into_iter().chain(bases).map(|name| format!("{name}^{{commit}}")).collect();
     let mut commits = Git::at(&project.here).resolve(&names)?.into_iter();
-    let (distinct_tip, plain_tip) = (commits.next().flatten(), commits.next().flatten());
+    let distinct_tip = commits.next().flatten();
+    let plain_tip = commits.next().flatten();
 
     // On a case-insensitive disk, the branch found may be that of an alike name.
     let is_anothers = |stem: &str| {
         plain_tip.is_some()
             && branch::made_for(project, &branch_of(stem)).is_some_and(|other| other != request.name)
     };
-    let is_usable = |stem: &String| request.branch.is_some() || distinct_tip.is_none() && !is_anothers(stem);
+    let is_usable =
+        |stem: &String| request.branch.is_some() || (distinct_tip.is_none() && !is_anothers(stem));
     let (stem, tip) = match plain.filter(is_usable) {
         Some(plain) => (plain, plain_tip),
         None => (distinct, distinct_tip),

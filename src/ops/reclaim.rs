@@ -6,7 +6,7 @@ use crate::berth::Berth;
 use crate::berth::record::{Purpose, State, Trust};
 use crate::ledger::Ledger;
 use crate::project::Project;
-use crate::provision::release::{self, Report};
+use crate::provision::release::{self, ReleaseReport};
 use crate::resource::initial_data::InitialDigests;
 use crate::resource::lifecycle::Removal;
 use crate::sys::interrupt;
@@ -25,7 +25,7 @@ pub struct Verdict {
     pub name: String,
     pub goes: bool,
     pub reason: String,
-    pub report: Report,
+    pub report: ReleaseReport,
 }
 
 /// Gives a verdict on each berth, or why there is none.
@@ -47,11 +47,11 @@ fn reclaim_one(
     action: Action,
     digests: &mut InitialDigests,
 ) -> Result<Option<Verdict>> {
-    let verdict = |goes: bool, reason: &str, report: Report| {
+    let verdict = |goes: bool, reason: &str, report: ReleaseReport| {
         tracing::debug!(name = found.record.name, goes, reason, "judged a worktree");
         Some(Verdict { name: found.record.name.clone(), goes, reason: reason.to_owned(), report })
     };
-    let stays = |reason: &str| Ok(verdict(false, reason, Report::default()));
+    let stays = |reason: &str| Ok(verdict(false, reason, ReleaseReport::default()));
     if action == Action::Release {
         keep_track_of(found)?;
     }
@@ -77,7 +77,7 @@ fn reclaim_one(
     };
     let report = match action {
         Action::Release => release::release(&mut berth, Removal::Thorough)?,
-        Action::DryRun => Report::default(),
+        Action::DryRun => ReleaseReport::default(),
     };
     Ok(verdict(true, reason, report))
 }

@@ -5,7 +5,7 @@ use crate::berth::Berth;
 use crate::berth::record::{State, Trust};
 use crate::berth::resources::{Resource, Teardowns};
 use crate::config::Settings;
-use crate::provision::release::{self, Report};
+use crate::provision::release::{self, ReleaseReport};
 use crate::provision::reserve;
 use crate::resource::lifecycle::Removal;
 use crate::resource::processes;
@@ -20,7 +20,7 @@ pub enum OwnCommits {
     Discard,
 }
 
-pub fn remove(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
+pub fn remove(found: &Berth, own_commits: OwnCommits) -> Result<ReleaseReport> {
     let project = &found.project;
     reserve::spend_if_full(project);
     project.id()?;
@@ -30,8 +30,8 @@ pub fn remove(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
     removed
 }
 
-fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
-    let Some(mut berth) = found.reload()? else { return Ok(Report::default()) };
+fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<ReleaseReport> {
+    let Some(mut berth) = found.reload()? else { return Ok(ReleaseReport::default()) };
     berth.record.discard |= own_commits == OwnCommits::Discard;
     // The commands as they are now, unless a typo keeps us from reading them.
     let commands = Settings::load(&berth.project).map(|settings| settings.own.teardown).unwrap_or_default();
@@ -44,7 +44,7 @@ fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<Report> {
     let mut report = match released {
         // The worktree has gone, which is all that the caller waits for.
         Err(error) if berth.record.state != State::Ready && !berth.is_present() && !interrupt::received() => {
-            let mut report = Report::default();
+            let mut report = ReleaseReport::default();
             report.note_postponed(&error);
             report
         }

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 /// What is already at a file's place in the worktree.
 #[derive(PartialEq)]
-enum Present {
+enum Occupant {
     /// Nothing, or only what we wrote before.
     Replaceable,
     /// A file with edits that have to stay.
@@ -50,7 +50,7 @@ impl Copier<'_> {
         }
         values.retain(|path, _| !overlaid.contains(path));
         let tracked: Vec<PathBuf> =
-            values.keys().filter(|path| self.present(path) == Present::Tracked).cloned().collect();
+            values.keys().filter(|path| self.present(path) == Occupant::Tracked).cloned().collect();
         for path in &tracked {
             // A tracked link leads to one of the worktree's own files.
             let target = self.berth.record.path.join(path).canonicalize().unwrap_or_default();
@@ -71,9 +71,9 @@ impl Copier<'_> {
         fresh.set(values);
         let present = self.present(path);
         let file = match present {
-            Present::Tracked => return Ok(()),
-            Present::Replaceable => fresh.clone(),
-            Present::Users => {
+            Occupant::Tracked => return Ok(()),
+            Occupant::Replaceable => fresh.clone(),
+            Occupant::Users => {
                 let users = store::read_optional(&self.berth.record.path.join(path))?.unwrap_or_default();
                 let before = self.berth.record.made.env_keys.get(path).cloned().unwrap_or_default();
                 let merged = merge::merge(EnvFile::new(users), &before, &fresh, &main, values);
@@ -98,14 +98,14 @@ impl Copier<'_> {
                 continue;
             }
             match self.present(&file.path) {
-                Present::Tracked => {}
-                Present::Replaceable => self.put(&file.path, &fresh, file.mode, Present::Replaceable)?,
-                Present::Users => {
+                Occupant::Tracked => {}
+                Occupant::Replaceable => self.put(&file.path, &fresh, file.mode, Occupant::Replaceable)?,
+                Occupant::Users => {
                     let Some(users) = search_files::read(&self.berth.record.path.join(&file.path)) else {
                         continue;
                     };
                     let edited = replacements.in_file(&file.path, &earlier.clean(&file.path, &users), syntax);
-                    self.put(&file.path, &edited, file.mode, Present::Users)?;
+                    self.put(&file.path, &edited, file.mode, Occupant::Users)?;
                 }
             }
         }
@@ -115,18 +115,18 @@ impl Copier<'_> {
     pub fn mise_overrides(&mut self, replacements: &Replacements) -> Result<()> {
         let path = Path::new(mise::OVERRIDE_FILE);
         let Some(text) = mise::overrides(&self.berth.project.main, replacements) else { return Ok(()) };
-        if self.present(path) == Present::Replaceable {
-            self.put(path, text.as_bytes(), 0o600, Present::Replaceable)?;
+        if self.present(path) == Occupant::Replaceable {
+            self.put(path, text.as_bytes(), 0o600, Occupant::Replaceable)?;
         }
         Ok(())
     }
 
-    fn put(&mut self, path: &Path, bytes: &[u8], mut mode: u32, present: Present) -> Result<()> {
+    fn put(&mut self, path: &Path, bytes: &[u8], mut mode: u32, present: Occupant) -> Result<()> {
         let target = self.berth.record.path.join(path);
         if !tree::stays_inside(&self.berth.record.path, path) {
             return Ok(());
         }
-        if present == Present::Users {
+        if present == Occupant::Users {
             mode = target.metadata().map_or(mode, |it| it.permissions().mode() & 0o777);
         } else {
             self.written.push(path.to_owned());
@@ -136,7 +136,7 @@ impl Copier<'_> {
         store::replace(&target, bytes, mode)
     }
 
-    fn present(&self, path: &Path) -> Present {
+    fn present(&self, path: &Path) -> Occupant {
         let Berth { project, record, .. } = &*self.berth;
         let file = record.path.join(path);
         let is_tracked = || match project.is_git() {
@@ -146,13 +146,13 @@ impl Copier<'_> {
             false => !record.made.files.contains_key(path),
         };
         if !tree::exists(&file) {
-            Present::Replaceable
+            Occupant::Replaceable
         } else if self.freshness == Freshness::JustCheckedOut || is_tracked() {
-            Present::Tracked
+            Occupant::Tracked
         } else if record.made.files.get(path) == hash::file(&file).ok().as_ref() {
-            Present::Replaceable
+            Occupant::Replaceable
         } else {
-            Present::Users
+            Occupant::Users
         }
     }
 }

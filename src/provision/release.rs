@@ -13,9 +13,9 @@ use anyhow::Result;
 
 /// What the user should hear.
 #[derive(Default)]
-pub struct Report(pub Vec<String>);
+pub struct ReleaseReport(pub Vec<String>);
 
-impl Report {
+impl ReleaseReport {
     pub fn note_postponed(&mut self, error: &anyhow::Error) {
         let cause = format!("{error:#}");
         self.0.push(format!("{}; the rest is released later", cause.lines().next().unwrap_or_default()));
@@ -44,7 +44,7 @@ fn stage(resource: &Resource) -> Stage {
 /// The caller holds the name's lock. An error means that the name is not free yet. What fails on
 /// a server is reported, and stays recorded for the background pass.
 #[tracing::instrument(level = "debug", skip(berth), fields(name = berth.record.name))]
-pub fn release(berth: &mut Berth, removal: Removal) -> Result<Report> {
+pub fn release(berth: &mut Berth, removal: Removal) -> Result<ReleaseReport> {
     if berth.git_dir().is_some_and(|git_dir| git_dir.is_locked()) {
         let path = berth.record.path.display();
         return Err(problem(
@@ -56,7 +56,7 @@ pub fn release(berth: &mut Berth, removal: Removal) -> Result<Report> {
     if berth.record.state == State::Ready {
         begin_removal(berth)?;
     }
-    let mut report = Report::default();
+    let mut report = ReleaseReport::default();
     let mut resources = berth.record.resources.clone();
     resources.sort_by_key(stage);
     for resource in resources.iter().filter(|it| stage(it) < Stage::Service) {

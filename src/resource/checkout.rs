@@ -67,7 +67,7 @@ pub fn prepare_place(berth: &mut Berth, path: PathBuf, worktrees: &Path) -> Resu
 }
 
 pub fn add_git(berth: &mut Berth, start: &Start, sparse: &[String]) -> Result<()> {
-    // The id in its name keeps it from ever being another worktree's.
+    // The git directory's name has the berth's id in it, so no other worktree can have that name.
     let folder = name::from_folder(store::file_name(&berth.record.path)).replace(['.', '/'], "_");
     let git_dir = format!("{folder}-{}", &berth.record.id[..6]);
     berth.record.base = Some(start.commit.clone());
@@ -115,8 +115,9 @@ pub fn complete(berth: &mut Berth) -> Result<()> {
     if !project.is_git() {
         return Ok(());
     }
-    let offline = record.trust == Trust::Withheld;
-    record.notes.extend(submodule::fill(&record.path, &project.main, offline)?);
+    let fetch =
+        if record.trust == Trust::Withheld { submodule::Fetch::Withheld } else { submodule::Fetch::Allowed };
+    record.notes.extend(submodule::fill(&record.path, &project.main, fetch)?);
     if let Some(git_dir) = GitDir::of(&record.path)
         && record.trust != Trust::Withheld
     {

@@ -101,7 +101,7 @@ pub fn acquire(
                 "{} is out of reach, so the worktree has no database in place of {}; start it and run `treeberth setup`",
                 main.host, main.name
             ));
-            // Its files still must not name the main checkout's.
+            // Even without a database of its own, the berth's files must not name the main one.
             return Ok(known.unwrap_or_else(|| names::own(&main.name, &berth.record.name, &repository, 0)));
         }
         listed => listed?,
@@ -220,7 +220,7 @@ impl Lifecycle for Databases {
         let disposed = dispose(&self.server)
             .or_else(|error| dispose(&self.newer_login(&berth.project).ok_or(error)?))?;
 
-        // What the main checkout names is its own from now on. What a sibling names is dropped after that sibling.
+        // A database that the main checkout names is kept for good. One that another berth names is dropped later.
         let waits_for_sibling = disposed.spared.iter().any(|(_, by)| *by == NamedBy::AnotherBerth);
         let is_mains =
             |own: &OwnDatabase| disposed.spared.contains(&(own.name.clone(), NamedBy::MainCheckout));

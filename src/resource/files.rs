@@ -5,7 +5,7 @@
 use super::lifecycle::{Lifecycle, Released, Removal, Stage};
 use crate::berth::Berth;
 use crate::berth::record::State;
-use crate::berth::resources::{Files, Resource};
+use crate::berth::resources::{Resource, WrittenFiles};
 use crate::git::gitdir::GitDir;
 use crate::sys::{hash, store, tree};
 use crate::vcs::overlay;
@@ -16,7 +16,7 @@ fn originals(berth: &Berth) -> PathBuf {
     berth.staging().join("originals")
 }
 
-fn held(berth: &mut Berth) -> Option<&mut Files> {
+fn held(berth: &mut Berth) -> Option<&mut WrittenFiles> {
     berth.record.resources.iter_mut().find_map(|resource| match resource {
         Resource::Files(files) => Some(files),
         _ => None,
@@ -62,7 +62,7 @@ pub fn keep_changes(berth: &mut Berth) {
     berth.record.resources.retain(|resource| !matches!(resource, Resource::Files(_)));
 }
 
-impl Lifecycle for Files {
+impl Lifecycle for WrittenFiles {
     fn stage(&self) -> Stage {
         Stage::Files
     }

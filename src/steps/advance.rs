@@ -6,7 +6,7 @@ use super::lookup::{Job, Miss};
 use super::runner::StepRunner;
 use super::{inputs, nearest, recipe};
 use crate::cache::databases::StagedDatabase;
-use crate::cache::entry::{CacheEntry, Finding, Stale};
+use crate::cache::entry::{CacheEntry, Stale, Verdict};
 use crate::cache::index;
 use crate::cache::manifest::Manifest;
 use crate::command::Failed;
@@ -43,17 +43,18 @@ impl StepRunner<'_> {
         let cached =
             misses.iter().enumerate().filter_map(|(index, miss)| Some((index, miss, miss.entry.as_ref()?)));
         let near: Vec<_> = cached.filter(|(_, miss, entry)| is_near(miss, entry)).collect();
-        let (project, worktree) = (self.berth.project.clone(), self.worktree().to_owned());
-        if near.iter().any(|(.., entry)| entry.is(&project, Finding::NotRepeatable)) {
+        let project = self.berth.project.clone();
+        let worktree = self.worktree().to_owned();
+        if near.iter().any(|(.., entry)| entry.is(&project, Verdict::NotRepeatable)) {
             return Ok(None);
         }
         for (index, miss, entry) in near {
             // What has failed on the nearest result would fail on the next.
-            if entry.is(&project, Finding::NoStartingPoint) {
+            if entry.is(&project, Verdict::NoStartingPoint) {
                 break;
             }
             // Testing a migrator moves the new files aside, and those may be someone's only copy.
-            if handled.is_none() && self.mode == Mode::InUse && !entry.is(&project, Finding::Repeatable) {
+            if handled.is_none() && self.mode == Mode::InUse && !entry.is(&project, Verdict::Repeatable) {
                 continue;
             }
             let has_room =
@@ -80,7 +81,7 @@ impl StepRunner<'_> {
             Err(error) if !error.is::<Failed>() => return Err(error),
             Ok(false) | Err(_) => {}
         }
-        entry.note(&self.berth.project, Finding::NoStartingPoint);
+        entry.note(&self.berth.project, Verdict::NoStartingPoint);
         progress::say(format_args!(
             "`{}` cannot start from an earlier result, so it starts again",
             job.step.label()
@@ -97,7 +98,8 @@ impl StepRunner<'_> {
         manifest: &Manifest,
     ) -> Result<bool> {
         self.databases.check_rights()?;
-        let (berth, mode) = (&*self.berth, self.mode);
+        let berth = &*self.berth;
+        let mode = self.mode;
         let (files, databases) =
             both(|| Self::put_in_place(berth, mode, entry, is_packages), || self.databases.settle());
         files.and(databases)?;
@@ -119,10 +121,11 @@ impl StepRunner<'_> {
     fn migrate_further(&mut self, job: Job<'_>, entry: &CacheEntry, miss: &Miss) -> Result<bool> {
         let project = self.berth.project.clone();
         self.databases.want(entry);
-        if !entry.is(&project, Finding::Repeatable) {
+        if !entry.is(&project, Verdict::Repeatable) {
             let new: BTreeSet<&str> =
                 miss.differences.iter().map(|it| miss.manifest.new_part(&it.path)).collect();
-            let (worktree, aside) = (self.worktree().to_owned(), self.berth.staging().join("aside"));
+            let worktree = self.worktree().to_owned();
+            let aside = self.berth.staging().join("aside");
             store::make_private_dir(&aside)?;
             let places = || {
                 new.iter()
@@ -144,7 +147,7 @@ impl StepRunner<'_> {
             false => Destination::Cache(Some((entry, &miss.manifest))),
         };
         if let Some(advanced) = self.build(job, job.step, &destination)? {
-            advanced.note(&project, Finding::Repeatable);
+            advanced.note(&project, Verdict::Repeatable);
         }
         Ok(true)
     }
@@ -167,7 +170,7 @@ impl StepRunner<'_> {
         };
         entry.note(
             &self.berth.project,
-            if is_repeatable { Finding::Repeatable } else { Finding::NotRepeatable },
+            if is_repeatable { Verdict::Repeatable } else { Verdict::NotRepeatable },
         );
         Ok(is_repeatable)
     }

@@ -142,7 +142,8 @@ impl StepRunner<'_> {
     }
 
     fn berth_values(&self, built: &Built<'_>) -> BerthValues {
-        let (record, step) = (&self.berth.record, built.job.step);
+        let record = &self.berth.record;
+        let step = built.job.step;
         let ports = record.ports();
         let addresses =
             ports.values().flat_map(|port| ["localhost", "127.0.0.1"].map(|host| format!("{host}:{port}")));

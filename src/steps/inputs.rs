@@ -101,7 +101,8 @@ fn parse(output: &[u8], object_column: usize) -> Listing {
 }
 
 fn files_of(berth: &Berth) -> Result<Listing> {
-    let (worktree, made) = (&berth.record.path, &berth.record.made);
+    let worktree = &berth.record.path;
+    let made = &berth.record.made;
     let is_ours = |path: &Path| {
         made.files
             .get(path)

@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 
 /// The files and folders that steps made, and that hold nothing of anyone else's now.
 pub fn untouched(berth: &Berth) -> BTreeSet<PathBuf> {
-    let (worktree, made) = (&berth.record.path, &berth.record.made);
+    let worktree = &berth.record.path;
+    let made = &berth.record.made;
     let is_untouched = |folder: &Path, time: u64| {
         let full = worktree.join(folder);
         let is_tool_cache = |path: &Path| {

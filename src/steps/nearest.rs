@@ -22,14 +22,16 @@ pub fn migrations_folder(manifest: &Manifest) -> Option<&str> {
             && names_in(manifest, folder).any(|name| number(name).is_some() || name.ends_with(".sql"))
     };
     let mut folders = manifest.listed.iter().filter(holds_migrations);
-    folders.next().filter(|_| folders.next().is_none() && !manifest.whole_tree).map(String::as_str)
+    let first = folders.next()?;
+    (folders.next().is_none() && !manifest.whole_tree).then_some(first.as_str())
 }
 
 /// Whether every difference is a new migration that comes after all the known ones, by name and by number.
 pub fn are_later_migrations(manifest: &Manifest, differences: &[Difference]) -> bool {
     let Some(folder) = migrations_folder(manifest) else { return false };
     let known = || names_in(manifest, folder).filter(|name| number(name).is_some() || name.ends_with(".sql"));
-    let (last_name, last_number) = (known().max(), known().filter_map(number).max());
+    let last_name = known().max();
+    let last_number = known().filter_map(number).max();
     let is_later = |difference: &Difference| {
         let new = manifest.new_part(&difference.path);
         difference.edit == Edit::Added

@@ -78,7 +78,8 @@ impl StepRunner<'_> {
         entry: &CacheEntry,
         wanted: impl Fn(&Path) -> bool,
     ) -> Result<()> {
-        let (project, worktree) = (&berth.project, &berth.record.path);
+        let project = &berth.project;
+        let worktree = &berth.record.path;
         if mode == Mode::InUse {
             let mut replaced = entry.paths.iter().filter(|it| wanted(it) && tree::stays_inside(worktree, it));
             replaced.try_for_each(|path| project.discard(&worktree.join(path)))?;
@@ -96,7 +97,9 @@ impl StepRunner<'_> {
 
     /// Also makes the databases, side by side with the files.
     pub(super) fn deliver_all(&mut self) -> Result<()> {
-        let (berth, mode, entries) = (&*self.berth, self.mode, std::mem::take(&mut self.pending));
+        let berth = &*self.berth;
+        let mode = self.mode;
+        let entries = std::mem::take(&mut self.pending);
         let (files, databases) = both(|| deliver(berth, mode, entries), || self.databases.settle());
         files.and(databases)?;
         fault::point("step:delivered");

@@ -23,13 +23,14 @@ pub fn modified_at(metadata: &Metadata) -> i128 {
     i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec())
 }
 
-/// Whether the next read will show.
+/// Whether the next read will move the access time.
 pub fn is_armed(metadata: &Metadata) -> bool {
-    let (accessed, modified) = (accessed_at(metadata), modified_at(metadata));
+    let accessed = accessed_at(metadata);
+    let modified = modified_at(metadata);
     accessed < modified || (cfg!(target_os = "linux") && accessed == modified)
 }
 
-/// Makes the next read show.
+/// Sets the access time back, so that the next read moves it.
 pub fn arm(path: &Path) -> Result<()> {
     let times =
         Timestamps { last_access: LONG_AGO, last_modification: Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT } };
@@ -41,7 +42,7 @@ pub fn is_unread(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| metadata.atime() == 0)
 }
 
-/// Arms `folder` if its file system shows a listing. If not, it counts as read from now on.
+/// Arms `folder` if listing it moves its access time. If not, it counts as read from now on.
 pub fn guard(folder: &Path) -> Result<()> {
     arm(folder)?;
     fs_err::read_dir(folder)?.next();

@@ -31,7 +31,7 @@ const BUILD_FOLDERS: &[&str] = &[
     ".gradle",
 ];
 const VCS_FOLDERS: &[&str] = &[".git", ".hg", ".svn"];
-/// Where other checkouts are, under a system that leaves no folder of its own to know them by.
+/// Folders that hold other checkouts, which a custom version control system does not mark with a `.git`.
 const OWN_FOLDERS: &[&str] = &[".claude/worktrees", ".claude/treeberth-state"];
 
 pub fn is_dependency_folder(name: &OsStr) -> bool {
@@ -42,11 +42,11 @@ pub fn is_generated_folder(name: &OsStr) -> bool {
     is_dependency_folder(name) || BUILD_FOLDERS.iter().any(|folder| name == *folder)
 }
 
-/// Logs and caches that programs leave as they run, and do as well without.
+/// Logs and caches that programs write as they run, and that are safe to delete.
 pub fn is_noise(path: &Path) -> bool {
     ["__pycache__", "tmp/cache", "tmp/pids", "tmp/sockets", ".DS_Store"].iter().any(|end| path.ends_with(end))
-        || path.extension().is_some_and(|it| it == "log")
-            && path.parent().is_some_and(|it| it.ends_with("log"))
+        || (path.extension().is_some_and(|it| it == "log")
+            && path.parent().is_some_and(|it| it.ends_with("log")))
 }
 
 pub fn is_vcs_folder(name: &OsStr) -> bool {
@@ -114,9 +114,11 @@ impl Ignores {
         wanted: impl Fn(&Path, &str) -> bool,
         enter: impl Fn(&Path) -> bool,
     ) -> Vec<PathBuf> {
-        let (mut found, mut pending) = (Vec::new(), vec![PathBuf::new()]);
+        let mut found = Vec::new();
+        let mut pending = vec![PathBuf::new()];
         while let Some(folder) = pending.pop() {
-            let (found_before, pending_before) = (found.len(), pending.len());
+            let found_before = found.len();
+            let pending_before = pending.len();
             for entry in std::fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten() {
                 let name = entry.file_name();
                 if is_vcs_folder(&name) {

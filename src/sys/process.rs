@@ -57,9 +57,10 @@ pub fn sees_as_much_as(namespace: Option<u64>, time: u64) -> bool {
     namespace::sees_every_process() || (is_same && is_old_enough())
 }
 
-/// Something about one living process.
+/// Gives what `read` takes from the process `pid`, if that is running.
 fn read<T>(pid: u32, take: impl FnOnce(&Process) -> T) -> Option<T> {
-    let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
+    let mut system = System::new().ok()?;
+    let id = Pid::from_u32(pid);
     let basics = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, basics);
     system.process(id).filter(|it| it.status() != ProcessStatus::Zombie).map(take)

@@ -45,7 +45,8 @@ fn hide(text: &str, value: &str) -> String {
     if value.len() >= 2 * SHORTEST_SECRET {
         return text.replace(value, "***");
     }
-    let (mut shown, mut done) = (String::new(), 0);
+    let mut shown = String::new();
+    let mut done = 0;
     for (start, _) in text.match_indices(value) {
         let end = start + value.len();
         if !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric)
@@ -75,7 +76,7 @@ pub fn secrets(text: &str, variables: &[(String, String)]) -> String {
     hidden.retain(|secret| secret.len() >= SHORTEST_SECRET);
     hidden.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     let text = hidden.iter().fold(urls(text), |text, secret| text.replace(secret, "***"));
-    // What we were not told of may still be printed with its name, or be a URL's whole login.
+    // A secret that is in no variable may still be printed after its name, or as a URL's user.
     let labelled = pattern!(r"\b(\w+)=[^\s$*]\S*|://[\w.~-]{16,}@");
     let hide = |found: &regex_lite::Captures<'_>| match found.get(1).map(|name| name.as_str()) {
         Some(name) if is_secret_name(name) => format!("{name}=***"),

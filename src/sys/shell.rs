@@ -29,7 +29,7 @@ pub struct Variables {
     pub unset: BTreeSet<String>,
     /// Folders that go before the inherited `PATH`.
     pub path: Vec<String>,
-    /// A file that gets a line for each [`Job`] started with these: its session's id, and the time.
+    /// A file that gets a line for each [`ProcessGroup`] started with these: its session's id, and the time.
     #[serde(skip)]
     pub session_log: Option<PathBuf>,
 }
@@ -108,12 +108,12 @@ pub fn in_new_session(command: &mut Command) -> &mut Command {
 }
 
 /// A running command. Dropping it kills its whole group, unless it was let go.
-pub struct Job {
+pub struct ProcessGroup {
     pub handle: Handle,
     lifeline: Option<PipeWriter>,
 }
 
-impl Job {
+impl ProcessGroup {
     /// `redirect` says where the output goes.
     pub fn start(
         words: &[&str],
@@ -160,7 +160,7 @@ impl Job {
         }
     }
 
-    /// Lets whatever the command left running live on.
+    /// Leaves the command's background processes running when this is dropped.
     fn let_go(mut self) {
         if let Some(mut lifeline) = self.lifeline.take() {
             let _ = lifeline.write_all(b"\n");
@@ -168,7 +168,7 @@ impl Job {
     }
 }
 
-impl Drop for Job {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if self.lifeline.is_some() {
             self.signal(Signal::KILL);
@@ -204,7 +204,7 @@ impl Outcome {
 pub fn run(words: &[&str], dir: &Path, variables: &Variables, limit: Duration) -> Result<Outcome> {
     let mut log = tempfile::tempfile()?;
     let sink = log.try_clone()?;
-    let job = Job::start(words, dir, variables, |it| it.stderr_to_stdout().stdout_file(sink))?;
+    let job = ProcessGroup::start(words, dir, variables, |it| it.stderr_to_stdout().stdout_file(sink))?;
     let start = Instant::now();
     let failure = loop {
         let status = job.handle.wait_timeout(Duration::from_millis(25))?.map(|done| done.status);
@@ -223,7 +223,7 @@ pub fn run(words: &[&str], dir: &Path, variables: &Variables, limit: Duration) -
         }
     };
     if failure.is_some() {
-        Job::stop_all(vec![job], Duration::from_millis(500));
+        ProcessGroup::stop_all(vec![job], Duration::from_millis(500));
         interrupt::check()?;
     } else {
         job.let_go();

@@ -140,7 +140,8 @@ pub fn copy(from: &Path, to: &Path) -> Result<Tally> {
 /// Whether copies inside `folder` are clones, which take almost no space.
 pub fn has_clones(folder: &Path) -> bool {
     tempfile::tempdir_in(folder).is_ok_and(|trial| {
-        let (original, copy) = (trial.path().join("original"), trial.path().join("copy"));
+        let original = trial.path().join("original");
+        let copy = trial.path().join("copy");
         std::fs::write(&original, "text").is_ok() && reflink_copy::reflink(original, copy).is_ok()
     })
 }

@@ -42,7 +42,7 @@ pub struct TrashEntry {
     pub on_branch: Option<String>,
     /// Whether a ref keeps its commits and its index.
     pub pinned: bool,
-    /// What was found before the move, where that cannot be told after it.
+    /// The work that was found before the move, if it cannot be looked for in the trash.
     pub findings: Option<Findings>,
     /// What it holds. `None` until it has been sifted.
     pub work: Option<String>,
@@ -106,7 +106,7 @@ impl TrashEntry {
             return Ok(None);
         }
         git_dir.attach(project.common()?)?;
-        // The git that took this lock knew the folder by its old path, so it cannot finish here.
+        // The git process that made `index.lock` used the folder's old path, so it can never remove the file.
         tree::remove(&git_dir.0.join("index.lock"))?;
         // Its branch may have gone, or moved on.
         self.head.iter().try_for_each(|head| git_dir.detach(head))?;
@@ -119,7 +119,7 @@ impl TrashEntry {
         self.head = self.branch.as_ref().map(|(_, tip)| tip.clone());
     }
 
-    /// If git cannot do it, what the entry holds is unknown, and so it stays.
+    /// Makes the ref that keeps its commits and index from `git gc`. If that fails, the entry counts as work.
     pub(super) fn pin(&mut self, project: &Project, git_dir: Option<&GitDir>) {
         self.pinned = true;
         let tip = self.branch.as_ref().map(|(_, tip)| tip.as_str());
@@ -130,7 +130,7 @@ impl TrashEntry {
         }
     }
 
-    /// Gives it back if it is to stay.
+    /// Deletes the entry if it has expired or holds no work, and otherwise returns it.
     fn sift(self, project: &Project) -> Result<Option<Self>> {
         let _lock = self.lock(project)?;
         let Some(mut entry) = Self::with_id(project, &self.id)? else { return Ok(None) };
@@ -147,10 +147,11 @@ impl TrashEntry {
         entry.delete(project).map(|()| None)
     }
 
-    /// If there is any, notes it and throws out what can be made again.
+    /// If the entry holds work, records that, and deletes the folders that can be made again.
     fn look_for_work(&mut self, project: &Project) -> Result<()> {
         let folder = self.folder(project);
-        let (files, git_dir) = (folder.join("tree"), self.open_git_dir(project).ok().flatten());
+        let files = folder.join("tree");
+        let git_dir = self.open_git_dir(project).ok().flatten();
         let findings = self.findings.take().unwrap_or_else(|| match &git_dir {
             _ if files.join(".git").is_dir() => Findings::unknown(),
             Some(git_dir) if files.is_dir() => match relink_submodules(git_dir, &files) {
@@ -173,7 +174,7 @@ impl TrashEntry {
         if !self.pinned && git_dir.is_some() {
             self.pin(project, git_dir.as_ref());
         }
-        // A git that was interrupted has told us nothing.
+        // After a signal, git's output may be incomplete, so nothing is deleted on the strength of it.
         interrupt::check()?;
         edits::thin(project, &files, &findings)?;
         store::save(&folder.join(ENTRY), self)
@@ -191,7 +192,7 @@ impl TrashEntry {
     }
 }
 
-/// Git reaches submodules by links, which the move has broken.
+/// The move has broken each submodule's `.git` file and `core.worktree`.
 fn relink_submodules(git_dir: &GitDir, files: &Path) -> Result<()> {
     if !files.join(".gitmodules").exists() || !files.join(".git").symlink_metadata()?.is_file() {
         return Ok(());

@@ -44,7 +44,7 @@ pub fn take(berth: &Berth) -> Result<()> {
             let entry = TrashEntry { findings: None, ..entry };
             store::save(&folder.join(ENTRY), &entry).map(|()| entry)?
         }
-        // While git can be used in it, work may have gone on there since an earlier try.
+        // If the worktree still has its git directory, it may have changed since an interrupted removal.
         _ if has_something && !is_in_trash => describe(berth, git_dir.as_ref(), &folder)?,
         _ => {
             remove_unclaimed_folder(berth);
@@ -57,7 +57,9 @@ pub fn take(berth: &Berth) -> Result<()> {
     }
     fault::point("trash:admin");
     move_files(berth, &entry, &folder).inspect_err(|_| {
-        if let Some(git_dir) = git_dir.filter(|_| berth.is_present()) {
+        if berth.is_present()
+            && let Some(git_dir) = git_dir
+        {
             let _ = std::fs::rename(folder.join("admin"), git_dir.0);
         }
     })?;
@@ -69,7 +71,10 @@ pub fn take(berth: &Berth) -> Result<()> {
 /// too, so that the work is whole in one place.
 fn finish_restore(berth: &Berth) -> Result<()> {
     let Berth { project, record, .. } = berth;
-    let (Some(id), true) = (&record.restored_from, berth.is_present()) else { return Ok(()) };
+    let Some(id) = &record.restored_from else { return Ok(()) };
+    if !berth.is_present() {
+        return Ok(());
+    }
     let Some(entry) = TrashEntry::with_id(project, id)? else { return Ok(()) };
     let _lock = entry.lock(project)?;
     let git_dir = GitDir(entry.folder(project).join("admin"));
@@ -170,14 +175,14 @@ fn describe(berth: &Berth, git_dir: Option<&GitDir>, folder: &Path) -> Result<Tr
         }
         None => {}
     }
-    // A git that was interrupted has told us nothing.
+    // After a signal, git's output may be incomplete, so it must not be saved.
     interrupt::check()?;
     store::save(&folder.join(ENTRY), &entry)?;
     fault::point("trash:described");
     Ok(entry)
 }
 
-/// Other version control cannot report on a moved checkout. A copy to another disk leaves out what it can.
+/// Other systems cannot report on a moved checkout, and a copy to another disk skips disposable folders.
 fn must_be_checked_in_place(berth: &Berth) -> bool {
     let device = |path: &Path| path.metadata().ok().map(|it| it.dev());
     berth.record.vcs().is_some() || device(&berth.record.path) != device(&berth.project.state)

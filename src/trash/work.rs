@@ -1,7 +1,7 @@
-//! What a worktree holds, asked in two ways.
+//! Finds the work in a worktree: what the trash has to keep, and what stops `gc` from removing it.
 //!
 //! The trash keeps every file that is not shown to be made again by treeberth, a step or a tool.
-//! `gc` is stopped by less: only by such files if git does not ignore them.
+//! Of those files, only the ones that git does not ignore stop `gc`.
 
 use crate::berth::Berth;
 use crate::berth::record::Made;
@@ -36,7 +36,7 @@ impl Findings {
     }
 }
 
-/// Sorts the files of one worktree.
+/// Sorts the files of one worktree into work and what can be made again.
 struct Sorter<'a> {
     made: &'a Made,
     root: &'a Path,

@@ -30,7 +30,8 @@ pub fn no_commit() -> anyhow::Error {
 }
 
 fn fetch_if_stale(project: &Project) -> Result<()> {
-    let (common, attempt) = (project.common()?, project.state.join("fetch-attempt"));
+    let common = project.common()?;
+    let attempt = project.state.join("fetch-attempt");
     let is_fresh = || {
         // A fetch that fails leaves this file empty.
         let fetched = common.join("FETCH_HEAD");
@@ -40,7 +41,7 @@ fn fetch_if_stale(project: &Project) -> Result<()> {
             true => project.git().run(&["symbolic-ref", REMOTE_HEAD]).is_ok(),
             false => common.join(REMOTE_HEAD).exists(),
         };
-        store::seconds_since_write(&attempt) < HOUR || was_fetched && knows_default()
+        store::seconds_since_write(&attempt) < HOUR || (was_fetched && knows_default())
     };
     if is_fresh() {
         return Ok(());

@@ -59,7 +59,7 @@ pub fn delete_unless_needed(
 ) -> Result<Option<usize>> {
     let git = project.git();
     let common = project.common()?;
-    // Two branches at one commit must not each count on the other.
+    // Otherwise two branches at one commit could both be deleted, each because the other has that commit.
     let _lock = project.lock("branches", "another removal")?;
     let Some(tip) = git.commit_of(&heads(branch))? else { return Ok(None) };
     if gitdir::holder_of(branch, common, &project.main).is_some() {

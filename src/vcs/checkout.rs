@@ -26,7 +26,7 @@ impl Checkout {
         GitDir::create(&self.git_dir().0, project.common()?, commit)?.inherit(project.common()?)?;
         let git = self.git()?.set("checkout.workers", "0");
         if !sparse.is_empty() {
-            // The first sparse worktree changes the shared configuration, which git cannot queue for.
+            // The first sparse worktree writes the shared config file, and git fails at once if `config.lock` is taken.
             let _lock = project.lock_git_config()?;
             let set = git.input(sparse.join("\n")).run(&["sparse-checkout", "set", "--cone", "--stdin"]);
             set.map_err(|error| {
@@ -58,7 +58,8 @@ pub fn without_local_filters(git: Git) -> Result<Git> {
     let commands = r"^(filter\..*\.(smudge|clean|process|required)|lfs\.(extension|customtransfer)\..*\.(smudge|clean|path))$";
     let listing = git.output(&["config", "-z", "--show-scope", "--get-regexp", commands])?.stdout;
     let fields: Vec<_> = git::fields(&listing).map(String::from_utf8_lossy).collect();
-    let (mut git, mut has_local_lfs) = (git, false);
+    let mut git = git;
+    let mut has_local_lfs = false;
     let mut trusted = std::collections::HashMap::new();
     for [scope, setting] in fields.as_chunks().0 {
         let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
@@ -119,7 +120,8 @@ pub fn checkout_config_hash(project: &Project, sparse: &[String]) -> Result<Stri
 pub fn link_folders(main: &Path, worktree: &Path, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut linked = Vec::new();
     for folder in folders.iter().filter(|folder| tree::stays_inside(worktree, folder)) {
-        let (source, link) = (main.join(folder), worktree.join(folder));
+        let source = main.join(folder);
+        let link = worktree.join(folder);
         if source.exists() && !tree::exists(&link) {
             fs_err::create_dir_all(store::parent(&link)?)?;
             fs_err::os::unix::fs::symlink(&source, &link)?;
@@ -131,9 +133,9 @@ pub fn link_folders(main: &Path, worktree: &Path, folders: &[PathBuf]) -> Result
     Ok(linked)
 }
 
-/// Git looks for a relative `core.hooksPath` in each worktree. Where `worktree` lacks that folder, or
-/// has a stranger's, this points the setting at the main checkout's, as the client always does.
-pub fn keep_hooks(project: &Project, worktree: &Path, is_foreign: bool) -> Result<()> {
+/// Git looks for a relative `core.hooksPath` in each worktree. Unless `trusted_worktree` has that folder,
+/// this points the setting at the main checkout's, as the client always does. A pull request's is not trusted.
+pub fn keep_hooks(project: &Project, trusted_worktree: Option<&Path>) -> Result<()> {
     // The push guard's own setting is in our state folder.
     let setting = project
         .common()
@@ -141,7 +143,7 @@ pub fn keep_hooks(project: &Project, worktree: &Path, is_foreign: bool) -> Resul
         .and_then(|common| GitConfig::local(common).value_outside("core.hooksPath", &project.state));
     let Some(folder) = setting.map(PathBuf::from).filter(|it| it.is_relative()) else { return Ok(()) };
     let mains = project.main.join(&folder);
-    if !mains.is_dir() || (!is_foreign && worktree.join(&folder).is_dir()) {
+    if !mains.is_dir() || trusted_worktree.is_some_and(|worktree| worktree.join(&folder).is_dir()) {
         return Ok(());
     }
     let _lock = project.lock_git_config()?;

@@ -12,7 +12,7 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 /// The locally defined filters that a committed `.gitattributes` of the main checkout names.
-/// One that only `.git` knows of could have been planted there.
+/// A filter that only `.git/info/attributes` names could have been planted there.
 fn used_by_main(project: &Project) -> Result<Vec<String>> {
     let config = GitConfig::local(project.common()?);
     let smudges = |name: &String| {
@@ -49,7 +49,7 @@ pub fn smudge(project: &Project, git_dir: &GitDir, worktree: &Path) -> Result<Ve
         let keys = project.common()?.join(name);
         let link = git_dir.0.join(name);
         if keys.is_dir() && !link.exists() {
-            // It dangles after the repository has moved.
+            // An earlier link dangles after the repository has moved.
             tree::remove(&link)?;
             fs_err::os::unix::fs::symlink(keys, link)?;
         }

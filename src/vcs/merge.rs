@@ -21,7 +21,8 @@ pub fn try_pairs(git: &Git, pairs: &[(&str, &str)]) -> Result<Vec<Merge>> {
     let printed = String::from_utf8_lossy(&git.input(input).bytes(&args)?).into_owned();
     let mut fields = printed.split('\0');
     let mut next = || {
-        let (clean, tree) = (fields.next()? == "1", fields.next()?.to_owned());
+        let clean = fields.next()? == "1";
+        let tree = fields.next()?.to_owned();
         let mut conflicts: Vec<String> =
             fields.by_ref().take_while(|it| !it.is_empty()).map(str::to_owned).collect();
         if !clean && conflicts.is_empty() {
@@ -61,7 +62,7 @@ impl Scratch {
     /// A commit of all that `checkout` holds, on top of its HEAD.
     pub fn snapshot(&self, git_dir: &GitDir, checkout: &Path) -> Result<String> {
         let index = self.folder.path().join(crate::sys::hash::random_id());
-        // The copy keeps its time, by which git knows which entries it cannot trust.
+        // The copied index keeps its modification time, which git needs to detect racily clean entries.
         crate::sys::tree::copy(&git_dir.0.join("index"), &index)?;
         let git = self
             .over(Git::split(&git_dir.0, checkout))

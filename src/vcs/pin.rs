@@ -28,7 +28,7 @@ pub fn create(git_dir: &GitDir, id: &str, also: Option<&str>) -> Result<()> {
     write(&git, id, &index_tree(git_dir, &git)?, &names)
 }
 
-/// For a worktree whose own folder in git's is lost or damaged.
+/// For a worktree whose git directory, `.git/worktrees/NAME`, is lost or damaged.
 pub fn create_for_commits(git: &Git, id: &str, commits: &[&str]) -> Result<()> {
     let empty_tree = git.input("").text(&["mktree"])?;
     write(git, id, &empty_tree, &commits.iter().map(|it| it.to_string()).collect())
@@ -55,7 +55,7 @@ pub fn holds(git: &Git, id: &str, commit: &str) -> bool {
 fn mentioned_ids(git_dir: &GitDir) -> Result<BTreeSet<String>> {
     let texts = tree::gather(&git_dir.0, |path, metadata| {
         let top = path.iter().next().unwrap_or_default().to_string_lossy();
-        let is_source = SOURCES.contains(&top.as_ref()) || top.ends_with("_HEAD") && top != "FETCH_HEAD";
+        let is_source = SOURCES.contains(&top.as_ref()) || (top.ends_with("_HEAD") && top != "FETCH_HEAD");
         Ok(match (is_source, metadata.is_file()) {
             (false, _) => Visit::Skip,
             (true, false) => Visit::Enter,

@@ -23,7 +23,8 @@ fn ref_of(number: &str) -> String {
 /// Gives the ref that holds it.
 pub fn fetch(project: &Project, number: &str) -> Result<String> {
     let _task = progress::task(format!("fetching pull request {number}"));
-    let (git, ours) = (project.git(), ref_of(number));
+    let git = project.git();
+    let ours = ref_of(number);
     let from = |kind: &str| base::fetch(&git, &format!("refs/{kind}/{number}/head"), &ours, FETCH_LIMIT);
     from("pull").or_else(|first| from("merge-requests").map_err(|_| first)).map_err(|error| {
         problem(

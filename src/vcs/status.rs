@@ -74,7 +74,8 @@ pub fn all_changes(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf
     for entry in git::fields(&git.bytes(&["ls-files", "-v", "--stage", "-z"])?) {
         // A flag, the mode, the object and the stage, then a tab and the path.
         let Some(tab) = memchr::memchr(b'\t', entry) else { continue };
-        let (flag, path) = (entry[0], git::path(&entry[tab + 1..]));
+        let flag = entry[0];
+        let path = git::path(&entry[tab + 1..]);
         let is_unwatched = (flag.is_ascii_lowercase() || flag == b'S') && tree::exists(&tree.join(path));
         // A nested repository that was added whole, or files where a submodule is not checked out.
         let is_stray_link = entry[1..].starts_with(b" 160000")
@@ -90,7 +91,7 @@ pub fn all_changes(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf
     for path in submodules {
         let inner = GitDir::of(&tree.join(&path)).context("a submodule is cut off from its repository")?;
         let is_embedded = !inner.0.starts_with(&git_dir.0);
-        if is_embedded && has_unshared_commits(&inner.0)? || inner.unfinished().is_some() {
+        if (is_embedded && has_unshared_commits(&inner.0)?) || inner.unfinished().is_some() {
             found.push((Change::Staged, path.clone()));
         }
         found.extend(
@@ -168,7 +169,7 @@ fn clones_with_commits(git_dir: &GitDir) -> Result<Vec<(Change, PathBuf)>> {
 
 /// Whether anything was committed or stashed in a submodule's clone that its remote lacks.
 fn has_unshared_commits(clone: &Path) -> Result<bool> {
-    // The clone names its checkout, which may be gone. These commands need none.
+    // The clone's `core.worktree` may name a deleted folder. These commands need no working tree.
     let git = Git::split(clone, clone);
     let reflog = git.text(&["reflog", "show", "--all", "--format=%H %gs"])?;
     let entries = reflog.lines().filter_map(|line| line.split_once(' '));

@@ -46,24 +46,32 @@ pub fn checked_out(checkout: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths.filter(|path| tree::exists(&checkout.join(path).join(".git"))).collect())
 }
 
-/// Checks out the submodules of `worktree`, and theirs. With `offline`, only from `main`.
-/// Gives a note on each that the main checkout does without too, and that could not be had.
-pub fn fill(worktree: &Path, main: &Path, offline: bool) -> Result<Vec<String>> {
+/// Whether a submodule may be fetched from its remote, or only cloned from the main checkout.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fetch {
+    Allowed,
+    Withheld,
+}
+
+/// Checks out the submodules of `worktree`, recursively. One that cannot be checked out is an error
+/// if the main checkout has it, and otherwise gets a note in the result.
+pub fn fill(worktree: &Path, main: &Path, fetch: Fetch) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     for submodule in declared(worktree)? {
         let path = &submodule.path;
-        let (theirs, ours) = (main.join(path), worktree.join(path));
+        let theirs = main.join(path);
+        let ours = worktree.join(path);
         let local = GitDir::of(&theirs);
         // A folder with anything in it may hold work by now.
         let is_empty = fs_err::read_dir(&ours)?.next().is_none();
         let filled = match is_empty && (submodule.is_wanted || local.is_some()) {
-            true => submodule.check_out(worktree, local.as_ref(), offline),
+            true => submodule.check_out(worktree, local.as_ref(), fetch),
             false => Ok(()),
         };
         match filled {
             Ok(()) if GitDir::of(&ours).is_none() => {}
-            Ok(()) => notes.extend(fill(&ours, &theirs, offline)?),
-            Err(error) if local.is_none() || offline => {
+            Ok(()) => notes.extend(fill(&ours, &theirs, fetch)?),
+            Err(error) if local.is_none() || fetch == Fetch::Withheld => {
                 interrupt::check()?;
                 let cause = error.to_string().lines().last().unwrap_or_default().to_owned();
                 notes.push(format!("the submodule {path} is not checked out: {cause}"));
@@ -84,14 +92,17 @@ impl Submodule {
     }
 
     /// Fills its empty folder. A failure leaves that empty, so that a later try starts afresh.
-    fn check_out(&self, worktree: &Path, local: Option<&GitDir>, offline: bool) -> Result<()> {
+    fn check_out(&self, worktree: &Path, local: Option<&GitDir>, fetch: Fetch) -> Result<()> {
         let superproject = GitDir::of(worktree).context("git does not know this worktree")?;
         // After `git submodule deinit`, its repository is still there, with any commits made in it.
-        let (store, folder) = (self.store(&superproject), worktree.join(&self.path));
+        let store = self.store(&superproject);
+        let folder = worktree.join(&self.path);
         let is_new = !store.0.exists();
-        let filled = match local.filter(|_| is_new).map(|local| self.borrow(worktree, &store, local)) {
-            Some(Ok(())) => Ok(()),
-            _ if offline => Err(anyhow::anyhow!("it needs a fetch, which waits for `treeberth setup`")),
+        let filled = match local {
+            Some(local) if is_new && self.borrow(worktree, &store, local).is_ok() => Ok(()),
+            _ if fetch == Fetch::Withheld => {
+                Err(anyhow::anyhow!("it needs a fetch, which waits for `treeberth setup`"))
+            }
             _ => self.update(Git::at(worktree)),
         };
         if filled.is_err() && is_new {
@@ -100,7 +111,7 @@ impl Submodule {
             fs_err::create_dir(&folder)?;
         }
         filled?;
-        // A nested one has its own configuration to be noted in. A worktree's is the main checkout's too.
+        // Only a nested submodule is registered, since a linked worktree shares the main checkout's config file.
         if !superproject.is_linked() {
             Git::at(worktree).run(&["submodule", "--quiet", "init", "--", &self.pathspec()])?;
         }
@@ -109,13 +120,14 @@ impl Submodule {
 
     /// Clones from the main checkout's copy, then points the clone at the real remote.
     fn borrow(&self, worktree: &Path, clone: &GitDir, local: &GitDir) -> Result<()> {
-        let (git, source) = (Git::at(worktree).set("protocol.file.allow", "always"), local.common());
+        let git = Git::at(worktree).set("protocol.file.allow", "always");
+        let source = local.common();
         let updated = self.update(git.set(&format!("submodule.{}.url", self.name), &source));
         if clone.0.is_dir()
             && let Ok(url) = local.git().text(&["config", "remote.origin.url"])
         {
             clone.edit_config("config", &["--", "remote.origin.url", &url])?;
-            // So far it takes the main checkout's branches, pushed or not, for the remote's.
+            // The clone's `refs/remotes/origin` still has the main checkout's local branches, pushed or not.
             fetch_from(
                 clone,
                 &source,
@@ -143,7 +155,8 @@ pub fn relink(git_dir: &GitDir, checkout: &Path) -> Result<()> {
         return Ok(());
     }
     for submodule in declared(checkout)? {
-        let (store, folder) = (submodule.store(git_dir), checkout.join(&submodule.path));
+        let store = submodule.store(git_dir);
+        let folder = checkout.join(&submodule.path);
         let link = folder.join(".git");
         if !(link.symlink_metadata().is_ok_and(|it| it.is_file()) && store.0.is_dir()) {
             continue;
@@ -160,7 +173,8 @@ pub fn relink(git_dir: &GitDir, checkout: &Path) -> Result<()> {
 /// branch which points at one can be checked out again.
 pub fn hand_over(worktree: &Path, main: &Path) -> Result<()> {
     for path in checked_out(worktree)? {
-        let (ours, theirs) = (worktree.join(&path), main.join(&path));
+        let ours = worktree.join(&path);
+        let theirs = main.join(&path);
         let (Some(source), Some(target)) = (GitDir::of(&ours), GitDir::of(&theirs)) else { continue };
         if let Some(head) = source.git().commit_of("HEAD")?
             && target.git().commit_of(&head)?.is_none()

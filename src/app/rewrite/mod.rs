@@ -42,7 +42,7 @@ pub struct Assignment<'a> {
     pub per_environment: bool,
 }
 
-pub struct Edit {
+pub struct NewValue {
     pub value: String,
     /// How to write it in its own file. `None` if the line already means that.
     pub spelling: Option<Spelling>,
@@ -51,7 +51,7 @@ pub struct Edit {
 #[derive(Default)]
 pub struct Rewritten {
     /// By env file and key.
-    pub files: BTreeMap<PathBuf, BTreeMap<String, Edit>>,
+    pub files: BTreeMap<PathBuf, BTreeMap<String, NewValue>>,
     /// For any command in the worktree.
     pub shell: Variables,
     /// For steps and servers, by folder.
@@ -142,7 +142,7 @@ impl Rewriter<'_> {
     }
 
     /// `None` for a variable that is no concern of the worktree's.
-    fn change(&self, index: usize, wanted: &[String]) -> Option<Edit> {
+    fn change(&self, index: usize, wanted: &[String]) -> Option<NewValue> {
         let variable = &self.sources.variables[index];
         let meaning =
             |spelling: &Spelling| self.sources.expand_with(index, spelling, &|other| &wanted[other]);
@@ -154,7 +154,8 @@ impl Rewriter<'_> {
             .any(|given| given.by == GivenBy::Compose && variable.spelling.raw.contains(&given.key));
         let is_ours = self.services.roles.contains_key(&self.leader(index)) || self.given(index).is_some();
         if !is_ours && !is_pinned && wanted[index] == variable.value {
-            return (as_it_stands != variable.value).then_some(Edit { value: as_it_stands, spelling: None });
+            return (as_it_stands != variable.value)
+                .then_some(NewValue { value: as_it_stands, spelling: None });
         }
         let value = wanted[index].clone();
         let edited =
@@ -168,7 +169,7 @@ impl Rewriter<'_> {
             () if edited.raw.chars().all(is_safe) && meaning(&edited) == value => Some(edited),
             () => Some(Spelling::of(&value, variable.spelling.quote)),
         };
-        Some(Edit { value, spelling })
+        Some(NewValue { value, spelling })
     }
 
     /// An exported variable beats every file. One on which the files differ is cleared instead.
@@ -256,7 +257,7 @@ impl Rewriter<'_> {
 impl Rewritten {
     /// By env file, the keys whose lines have to change.
     pub fn spellings(&self) -> BTreeMap<PathBuf, BTreeMap<String, Spelling>> {
-        let of_file = |edits: &BTreeMap<String, Edit>| -> BTreeMap<String, Spelling> {
+        let of_file = |edits: &BTreeMap<String, NewValue>| -> BTreeMap<String, Spelling> {
             edits.iter().filter_map(|(key, edit)| Some((key.clone(), edit.spelling.clone()?))).collect()
         };
         let all = self.files.iter().map(|(path, edits)| (path.clone(), of_file(edits)));
@@ -264,7 +265,7 @@ impl Rewritten {
     }
 
     fn put(&mut self, file: PathBuf, key: &str, value: String) {
-        let change = Edit { spelling: Some(Spelling::of(&value, None)), value };
+        let change = NewValue { spelling: Some(Spelling::of(&value, None)), value };
         self.files.entry(file).or_default().insert(key.to_owned(), change);
     }
 }

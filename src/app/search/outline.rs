@@ -19,7 +19,7 @@ pub struct Setting<'a> {
     pub is_data: bool,
 }
 
-struct Scope<'a> {
+struct Block<'a> {
     /// The line or the key that opens it.
     label: &'a str,
     parent: Option<usize>,
@@ -34,7 +34,7 @@ pub struct Outline<'a> {
     pub settings: Vec<Setting<'a>>,
     /// The lines that are not comments, each with its scope.
     pub lines: Vec<(Range<usize>, usize)>,
-    scopes: Vec<Scope<'a>>,
+    scopes: Vec<Block<'a>>,
     /// The scopes that YAML's `&name` marks.
     anchors: HashMap<&'a str, usize>,
     /// What the file's name says.
@@ -91,7 +91,7 @@ impl<'a> Outline<'a> {
     }
 
     fn open(&mut self, label: &'a str, parent: Option<usize>) -> usize {
-        self.scopes.push(Scope { label, parent, settings: Vec::new() });
+        self.scopes.push(Block { label, parent, settings: Vec::new() });
         self.scopes.len() - 1
     }
 

@@ -51,7 +51,7 @@ impl Services {
                 }
                 known
             }
-            None if server.is_local() || is_main && elsewhere.is_some() => {
+            None if server.is_local() || (is_main && elsewhere.is_some()) => {
                 self.origins.push(origin);
                 self.origins.len() - 1
             }
@@ -98,7 +98,8 @@ pub fn is_for_tests(key: &str) -> bool {
 
 fn remote_main(sources: &Sources, mention: &DatabaseRef) -> anyhow::Error {
     let variable = &sources.variables[mention.variable];
-    let (file, scheme) = (sources.files[variable.source].path.display(), mention.server.kind.scheme());
+    let file = sources.files[variable.source].path.display();
+    let scheme = mention.server.kind.scheme();
     problem(
         format!("{} in {file} names {}, which is not on this machine", variable.key, mention.server),
         format!(

@@ -125,7 +125,8 @@ impl Sources {
     }
 
     fn add(&mut self, source: Source) {
-        let (index, dir) = (self.files.len(), source.path.parent().unwrap_or(Path::new("")));
+        let index = self.files.len();
+        let dir = source.path.parent().unwrap_or(Path::new(""));
         let mut entries = source.file.entries();
         let last: BTreeMap<String, usize> =
             entries.iter().enumerate().map(|(at, entry)| (entry.key.clone(), at)).collect();
@@ -175,7 +176,8 @@ impl Sources {
                     Some(value(other)).filter(|it| it.len() <= LONGEST_EXPANSION).map(str::to_owned)
                 }
                 // What is inherited may be a berth's, and a line that refers to itself asks for just that.
-                None => std::env::var(name).ok().filter(|_| name != self.variables[index].key),
+                None if name == self.variables[index].key => None,
+                None => std::env::var(name).ok(),
             });
         if expanded.len() > LONGEST_EXPANSION { spelling.raw.clone() } else { expanded }
     }

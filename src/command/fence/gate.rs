@@ -1,7 +1,7 @@
 //! Applies the policy to each connection and each request, and keeps the report.
 
 use super::policy::{Policy, WatchedServer, Whose};
-use super::report::{Action, Refusal, Report};
+use super::report::{Operation, Refusal, Report};
 use crate::database::url::{Kind, Server};
 use socket2::SockAddr;
 use std::collections::BTreeSet;
@@ -153,13 +153,13 @@ impl Checkpoint<'_> {
     }
 
     /// If that is not allowed, reports it and gives the message for the client.
-    pub fn refusal(&self, action: Action, name: &str) -> Option<String> {
+    pub fn refusal(&self, action: Operation, name: &str) -> Option<String> {
         let whose = self.whose(name);
         let is_allowed = match whose {
             Whose::Own | Whose::Open => true,
             Whose::Main => false,
             // The server itself refuses to create one that exists.
-            Whose::Sibling | Whose::Stranger => action == Action::Create,
+            Whose::Sibling | Whose::Stranger => action == Operation::Create,
         };
         let mut report = self.gate.report();
         report.reached_own_database |= whose == Whose::Own;

@@ -2,14 +2,14 @@
 
 use super::policy::Policy;
 use super::report::Report;
-use super::request::{self, Answer, Request};
+use super::request::{self, Answer, FenceRequest};
 use crate::sys::shell::{self, Outcome, Variables};
 use anyhow::{Context, Result};
 use std::path::Path;
 use std::time::Duration;
 
 /// Runs the request's command under a supervisor.
-pub fn launch(request: &Request, dir: &Path, limit: Duration) -> Result<(Outcome, Answer)> {
+pub fn launch(request: &FenceRequest, dir: &Path, limit: Duration) -> Result<(Outcome, Answer)> {
     let file = tempfile::NamedTempFile::new()?;
     request::write(file.as_file(), request)?;
     let program = std::env::current_exe().context("cannot find treeberth's own executable")?;
@@ -23,7 +23,7 @@ pub fn launch(request: &Request, dir: &Path, limit: Duration) -> Result<(Outcome
 
 /// Runs the self-test, and gives the reason if this machine has no fence.
 pub fn why_unavailable() -> Result<Option<String>> {
-    let request = Request {
+    let request = FenceRequest {
         script: ":".to_owned(),
         variables: Variables::default(),
         policy: Policy::default(),

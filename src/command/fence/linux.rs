@@ -1,7 +1,7 @@
 //! The fence on Linux: the kernel stops each `connect`, and we divert those to a database server.
 
 use super::gate::{Gate, Route};
-use super::seccomp::{Call, Notifier, as_user};
+use super::seccomp::{Notifier, PendingConnect, as_user};
 use super::{relay, request};
 use crate::sys::shell::Variables;
 use anyhow::{Context, Result, anyhow};
@@ -72,12 +72,12 @@ fn answer_all(notifier: &Notifier, canary: &SockAddr, gate: &Gate) {
 }
 
 /// A daemon that outlives the command may go on to work for another checkout, as Gradle's does.
-fn applies(call: &Call, gate: &Gate) -> bool {
+fn applies(call: &PendingConnect, gate: &Gate) -> bool {
     !gate.command_has_ended.load(Ordering::Relaxed)
         || call.folder().is_ok_and(|folder| folder.starts_with(&gate.policy.worktree))
 }
 
-fn answer(call: &Call, target: &SockAddr, gate: &Gate) {
+fn answer(call: &PendingConnect, target: &SockAddr, gate: &Gate) {
     let checkpoint = match gate.route(target) {
         Route::Direct => return call.pass(),
         Route::Refuse => return call.fail(&io::ErrorKind::ConnectionRefused.into()),
@@ -102,7 +102,7 @@ fn answer(call: &Call, target: &SockAddr, gate: &Gate) {
 }
 
 /// Connects the caller to us in place of `target`, and gives our end.
-fn divert(call: &Call, target: &SockAddr) -> io::Result<Socket> {
+fn divert(call: &PendingConnect, target: &SockAddr) -> io::Result<Socket> {
     let folder = target.is_unix().then(relay::private_folder).transpose()?;
     let address = match (&folder, target.as_socket()) {
         (Some(folder), _) => SockAddr::unix(folder.path().join("relay"))?,

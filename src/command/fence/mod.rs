@@ -32,7 +32,7 @@ pub(super) use explain::{Scene, refused};
 pub use launch::why_unavailable;
 pub use policy::Policy;
 pub use report::Report;
-pub(super) use request::Request;
+pub(super) use request::FenceRequest;
 pub(super) use run::run;
 pub use run::{BeforeUnfenced, NoFence};
 pub use supervisor::supervise;

@@ -1,6 +1,6 @@
 //! Reads what a MySQL client sends: its login, and then its commands.
 
-use super::report::Action;
+use super::report::Operation;
 use super::session::{Session, read_bytes, send, take_string};
 use std::io::{self, Read};
 
@@ -87,7 +87,7 @@ fn refusal_of_login(session: &Session, name: &[u8]) -> Option<String> {
     if name.is_empty() {
         None
     } else {
-        session.checkpoint.refusal(Action::LogIn, &String::from_utf8_lossy(name))
+        session.checkpoint.refusal(Operation::LogIn, &String::from_utf8_lossy(name))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads what a Postgres client sends: its login, and then its statements.
 
 use super::policy::Whose;
-use super::report::Action;
+use super::report::Operation;
 use super::session::{Session, read_bytes, send, take_string};
 use std::io::{self, BufRead, Read};
 
@@ -45,7 +45,7 @@ pub fn relay(session: &Session) -> io::Result<()> {
             let login = login_to(&login, "template1");
             return session.exchange(|_| None, || send(session.server, &[&login]));
         }
-    } else if let Some(message) = checkpoint.refusal(Action::LogIn, &database) {
+    } else if let Some(message) = checkpoint.refusal(Operation::LogIn, &database) {
         return refuse(session, &message);
     }
     send(session.server, &[&login])?;

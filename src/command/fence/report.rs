@@ -35,7 +35,7 @@ pub enum Refusal {
     Database {
         whose: Whose,
         name: String,
-        action: Action,
+        action: Operation,
         server: String,
     },
     /// A server on another machine, on which the berth has no database.
@@ -45,7 +45,7 @@ pub enum Refusal {
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Action {
+pub enum Operation {
     LogIn,
     Create,
     Drop,
@@ -58,10 +58,10 @@ impl std::fmt::Display for Refusal {
             Self::Server { address } => write!(out, "connect to the database server at {address}"),
             Self::Database { whose, name, action, server } => {
                 let verb = match action {
-                    Action::LogIn => "log in to",
-                    Action::Create => "create",
-                    Action::Drop => "drop",
-                    Action::Change => "change",
+                    Operation::LogIn => "log in to",
+                    Operation::Create => "create",
+                    Operation::Drop => "drop",
+                    Operation::Change => "change",
                 };
                 let owner = match whose {
                     Whose::Main => "the main checkout's",

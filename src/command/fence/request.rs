@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 #[derive(Serialize, Deserialize)]
-pub struct Request {
+pub struct FenceRequest {
     pub script: String,
     /// Only the command gets these, so the supervisor does not count as one of the berth's processes.
     pub variables: Variables,

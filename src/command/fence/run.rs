@@ -4,7 +4,7 @@ use super::launch::launch;
 use super::main_watch::MainWatch;
 use super::policy::{Enforcement, Policy};
 use super::report::Report;
-use super::request::{Answer, Request};
+use super::request::{Answer, FenceRequest};
 use crate::database::Servers;
 use crate::sys::problem;
 use crate::sys::shell::Outcome;
@@ -29,7 +29,7 @@ impl std::error::Error for NoFence {}
 pub type BeforeUnfenced<'a> = &'a mut dyn FnMut(&str, &mut Servers) -> Result<()>;
 
 pub fn run(
-    mut request: Request,
+    mut request: FenceRequest,
     dir: &Path,
     limit: Duration,
     servers: &mut Servers,

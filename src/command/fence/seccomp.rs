@@ -16,7 +16,7 @@ const AUDIT_ARCH: u32 = if cfg!(target_arch = "aarch64") { 0xc000_00b7 } else { 
 pub struct Notifier(OwnedFd);
 
 /// A `connect` that waits for our answer.
-pub struct Call<'a> {
+pub struct PendingConnect<'a> {
     notifier: &'a Notifier,
     notice: libc::seccomp_notif,
 }
@@ -58,7 +58,7 @@ impl Notifier {
     }
 
     /// `None` once nothing is left under the filter.
-    pub fn next(&self) -> Option<Call<'_>> {
+    pub fn next(&self) -> Option<PendingConnect<'_>> {
         loop {
             let mut waiting = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
             // SAFETY: both structures are plain numbers, of the types that the calls take.
@@ -69,14 +69,14 @@ impl Notifier {
                 let mut notice: libc::seccomp_notif = zeroed();
                 // This fails if the caller was killed meanwhile.
                 if libc::ioctl(waiting.fd, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) == 0 {
-                    return Some(Call { notifier: self, notice });
+                    return Some(PendingConnect { notifier: self, notice });
                 }
             }
         }
     }
 }
 
-impl Call<'_> {
+impl PendingConnect<'_> {
     fn proc(&self, entry: &str) -> PathBuf {
         format!("/proc/{}/{entry}", self.notice.pid).into()
     }

@@ -1,7 +1,7 @@
 //! One relayed connection, and the parts of relaying it that Postgres and MySQL share.
 
 use super::gate::{Checkpoint, locked};
-use super::report::Action;
+use super::report::Operation;
 use super::sql;
 use crate::database::{self, url::Kind};
 use socket2::Socket;
@@ -101,7 +101,7 @@ impl<'a> Session<'a> {
         let requests = sql::requests(self.checkpoint.watched.server.kind, sql);
         requests.into_iter().find_map(|(action, name)| {
             let refusal = self.checkpoint.refusal(action, &name);
-            if action == Action::Create && refusal.is_none() {
+            if action == Operation::Create && refusal.is_none() {
                 *locked(&self.creating) = Some(name);
             }
             refusal
@@ -122,7 +122,7 @@ impl<'a> Session<'a> {
             if stays_in_its_database && (name.is_some() || writes == WRITES_TO_LOG_IN) {
                 observer = None;
             }
-            match name.and_then(|name| self.checkpoint.refusal(Action::LogIn, &name)) {
+            match name.and_then(|name| self.checkpoint.refusal(Operation::LogIn, &name)) {
                 Some(_) => Err(io::ErrorKind::PermissionDenied.into()),
                 None => Ok(()),
             }

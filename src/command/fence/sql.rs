@@ -1,6 +1,6 @@
 //! Finds the statements that name a database. It reads only the first words of each statement.
 
-use super::report::Action;
+use super::report::Operation;
 use crate::database::url::Kind;
 
 /// Enough for `CREATE OR REPLACE TABLE IF NOT EXISTS name .`.
@@ -19,7 +19,7 @@ struct Lexer<'a> {
 }
 
 /// What `sql` would do to which databases.
-pub fn requests(kind: Kind, sql: &[u8]) -> Vec<(Action, String)> {
+pub fn requests(kind: Kind, sql: &[u8]) -> Vec<(Operation, String)> {
     let mut lexer = Lexer { rest: sql, kind };
     let mut found = Vec::new();
     while !lexer.rest.is_empty() {
@@ -31,7 +31,7 @@ pub fn requests(kind: Kind, sql: &[u8]) -> Vec<(Action, String)> {
     found
 }
 
-fn request(kind: Kind, head: &[Token]) -> Option<(Action, String)> {
+fn request(kind: Kind, head: &[Token]) -> Option<(Operation, String)> {
     let is_among = |token: &Token, words: &str| matches!(token, Token::Word(word) if words.split(' ').any(|it| it.eq_ignore_ascii_case(word)));
     let name = |token: &Token| match token {
         Token::Word(word) if kind == Kind::Postgres => Some(word.to_ascii_lowercase()),
@@ -41,7 +41,7 @@ fn request(kind: Kind, head: &[Token]) -> Option<(Action, String)> {
     let (verb, rest) = head.split_first()?;
     let is_mysql = kind == Kind::Mysql;
     if is_mysql && is_among(verb, "use") {
-        return Some((Action::LogIn, name(rest.first()?)?));
+        return Some((Operation::LogIn, name(rest.first()?)?));
     }
     let fillers = "or replace if not exists ignore into from table view temporary";
     let words: Vec<&Token> = rest.iter().filter(|token| !is_among(token, fillers)).collect();
@@ -49,14 +49,14 @@ fn request(kind: Kind, head: &[Token]) -> Option<(Action, String)> {
         [noun, database, ..] if is_among(noun, if is_mysql { "database schema" } else { "database" }) => {
             let replaces = rest.iter().take(2).any(|token| is_among(token, "replace"));
             let action = if is_among(verb, "drop") || replaces {
-                Action::Drop
+                Operation::Drop
             } else if is_among(verb, "create") {
-                Action::Create
+                Operation::Create
             // MySQL's `ALTER DATABASE` may leave the name out.
             } else if is_among(verb, "alter")
                 && !is_among(database, "default character charset collate comment")
             {
-                Action::Change
+                Operation::Change
             } else {
                 return None;
             };
@@ -68,7 +68,7 @@ fn request(kind: Kind, head: &[Token]) -> Option<(Action, String)> {
         {
             // In `DELETE t.* FROM t`, the first name is a table's.
             let is_table = is_among(verb, "delete") && !is_among(rest.first()?, "from");
-            if is_table { None } else { Some((Action::Change, name(database)?)) }
+            if is_table { None } else { Some((Operation::Change, name(database)?)) }
         }
         _ => None,
     }
@@ -159,8 +159,8 @@ impl Iterator for Lexer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Action::*;
     use Kind::*;
+    use Operation::*;
 
     #[test]
     fn statements_that_name_a_database_are_found() {

@@ -11,7 +11,7 @@ use super::linux as system;
 use super::macos as system;
 use super::policy::Enforcement;
 use super::report::Report;
-use super::request::{self, Answer, Request};
+use super::request::{self, Answer, FenceRequest};
 use crate::command::git_setup::GitSetup;
 use crate::sys::wait_until;
 use anyhow::{Result, bail};
@@ -53,7 +53,7 @@ pub fn supervise(request_file: &Path) -> Result<ExitCode> {
 }
 
 fn run(file: &File, mut status_writer: PipeWriter) -> Result<()> {
-    let Request { script, mut variables, policy, main } = request::read(file)?;
+    let FenceRequest { script, mut variables, policy, main } = request::read(file)?;
     let git_setup =
         main.map(|main| GitSetup::watch(&main, &policy.worktree, &mut variables)).transpose()?.flatten();
     let is_fenced = policy.enforcement != Enforcement::Off;

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::SystemTime;
 
-type Settings = BTreeMap<String, Vec<String>>;
+type GitSettings = BTreeMap<String, Vec<String>>;
 
 /// `before` is the file as it was at the time `since`. `calls` are the arguments of the git commands that the command ran.
 pub fn put_back(
@@ -57,8 +57,8 @@ fn was_filled(folder: &Path, since: SystemTime) -> bool {
         .any(|file| file.metadata().and_then(|data| data.modified()).is_ok_and(|time| time > since))
 }
 
-fn parse(listing: &[u8]) -> Settings {
-    let mut settings = Settings::new();
+fn parse(listing: &[u8]) -> GitSettings {
+    let mut settings = GitSettings::new();
     for entry in git::fields(listing).map(String::from_utf8_lossy) {
         let (key, value) = entry.split_once('\n').unwrap_or((&entry, "true"));
         settings.entry(key.to_owned()).or_default().push(value.to_owned());

@@ -103,11 +103,14 @@ impl GitSetup {
     /// The arguments of each git command that the command ran.
     fn git_calls(&self) -> Vec<Vec<String>> {
         #[derive(Deserialize)]
-        struct Event {
+        struct TraceEvent {
             argv: Vec<String>,
         }
         let Ok(trace) = File::open(self.trace_folder.path().join("trace")) else { return Vec::new() };
         let lines = BufReader::new(trace).split(b'\n').map_while(Result::ok);
-        lines.filter_map(|line| serde_json::from_slice::<Event>(&line).ok()).map(|event| event.argv).collect()
+        lines
+            .filter_map(|line| serde_json::from_slice::<TraceEvent>(&line).ok())
+            .map(|event| event.argv)
+            .collect()
     }
 }

@@ -253,7 +253,7 @@ impl Postgres {
     }
 }
 
-/// The end of a query for the other users' sessions on a database.
+/// The `FROM` and `WHERE` of a query for other clients' sessions on a database.
 pub(super) fn sessions_on(name: &str) -> String {
     format!(
         "FROM pg_stat_activity WHERE datname = {} AND usesysid IS NOT NULL AND pid <> pg_backend_pid()",

@@ -44,8 +44,8 @@ const DEFINITIONS: &str = "\
         WHERE datname = current_database()";
 
 impl Postgres {
-    fn allow_connections(&mut self, name: &str, allow: bool) -> Result<()> {
-        let sql = format!("ALTER DATABASE {} ALLOW_CONNECTIONS {allow}", identifier(name));
+    fn alter(&mut self, name: &str, option: &str) -> Result<()> {
+        let sql = format!("ALTER DATABASE {} {option}", identifier(name));
         self.run(&format!("alter {name}"), sql, QUICK).map(drop)
     }
 }
@@ -84,14 +84,14 @@ impl Engine for Postgres {
     }
 
     fn close(&mut self, name: &str) -> Result<()> {
-        self.allow_connections(name, false)?;
+        self.alter(name, "ALLOW_CONNECTIONS false")?;
         let sql = format!("SELECT pg_terminate_backend(pid) {}", create::sessions_on(name));
         let action = format!("end the sessions on {name}");
         wait_until(Duration::from_secs(5), || Ok(self.run(&action, sql.clone(), QUICK)?.is_empty())).map(drop)
     }
 
     fn reopen(&mut self, name: &str) -> Result<()> {
-        self.allow_connections(name, true)
+        self.alter(name, "ALLOW_CONNECTIONS true")
     }
 
     fn retire(&mut self, database: Unused<'_>, owner: &Owner) -> Result<()> {
@@ -149,7 +149,7 @@ impl Engine for Postgres {
         for table in
             inside.texts("list tables", columns.to_owned())?.into_iter().chain([DEFINITIONS.to_owned()])
         {
-            // Without the offset, the planner would build each row's text once for every test.
+            // Without `OFFSET 0`, the planner would build each row's text once for every test.
             let sql = format!(
                 "SELECT 'found' FROM ({table} OFFSET 0) AS cells WHERE {} LIMIT 1",
                 tests.join(" OR ")

@@ -61,8 +61,9 @@ fn options(server: &Server, database: &str) -> Result<PgConnectOptions> {
     // PgBouncer refuses a login that sets it.
     options = options.extra_float_digits(None);
     // With no host, drivers look for the server's socket where packages put it.
-    let mut folders = ["/var/run/postgresql", "/tmp"].into_iter().filter(|_| server.host.is_none());
-    if let Some(folder) = folders.find(|it| Path::new(it).join(format!(".s.PGSQL.{}", server.port)).exists())
+    let has_socket = |folder: &&str| Path::new(folder).join(format!(".s.PGSQL.{}", server.port)).exists();
+    if server.host.is_none()
+        && let Some(folder) = ["/var/run/postgresql", "/tmp"].into_iter().find(has_socket)
     {
         options = options.socket(folder);
     }

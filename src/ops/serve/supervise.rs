@@ -10,7 +10,7 @@ use crate::provision::settings::AllSettings;
 use crate::resource::{port, servers};
 use crate::sys::port::answers;
 use crate::sys::process::Identity;
-use crate::sys::shell::Job;
+use crate::sys::shell::ProcessGroup;
 use crate::sys::{interrupt, now, problem, progress, shell, store, tree, wait_until};
 use anyhow::{Context, Result};
 use std::thread::JoinHandle;
@@ -56,7 +56,7 @@ pub fn serve(
     let mut readers = Vec::new();
     let served = start(&berth, audience, &mut readers).and_then(|jobs| {
         let watched = watch(&berth, &jobs, on_answer);
-        Job::stop_all(jobs, servers::GRACE);
+        ProcessGroup::stop_all(jobs, servers::GRACE);
         watched
     });
     // A daemon that left its session may hold a pipe open for ever.
@@ -115,7 +115,7 @@ fn require_free_ports(berth: &Berth, fix: &str) -> Result<()> {
     }
 }
 
-fn start(berth: &Berth, audience: Audience, readers: &mut Vec<JoinHandle<()>>) -> Result<Vec<Job>> {
+fn start(berth: &Berth, audience: Audience, readers: &mut Vec<JoinHandle<()>>) -> Result<Vec<ProcessGroup>> {
     let record = &berth.record;
     let mut jobs = Vec::new();
     if audience == Audience::Log {
@@ -134,15 +134,15 @@ fn start(berth: &Berth, audience: Audience, readers: &mut Vec<JoinHandle<()>>) -
             readers.push(ServerLog::of(berth).follow(reader, prefix));
             // Python holds its output back unless that goes to a terminal.
             let variables = variables.with("PYTHONUNBUFFERED", 1);
-            Job::start(&command, &dir, &variables, |it| it.stderr_to_stdout().stdout_file(writer))?
+            ProcessGroup::start(&command, &dir, &variables, |it| it.stderr_to_stdout().stdout_file(writer))?
         } else {
-            Job::start(&command, &dir, &variables, |it| it.stdout_to_stderr())?
+            ProcessGroup::start(&command, &dir, &variables, |it| it.stdout_to_stderr())?
         });
     }
     Ok(jobs)
 }
 
-fn watch(berth: &Berth, jobs: &[Job], mut on_answer: impl FnMut(&Berth, u16)) -> Result<()> {
+fn watch(berth: &Berth, jobs: &[ProcessGroup], mut on_answer: impl FnMut(&Berth, u16)) -> Result<()> {
     let mut silent = ports(berth);
     let mut patience = Some(Instant::now() + SLOW_START);
     while !interrupt::received() && is_any_running(berth, jobs)? {
@@ -160,7 +160,7 @@ fn watch(berth: &Berth, jobs: &[Job], mut on_answer: impl FnMut(&Berth, u16)) ->
 }
 
 /// An error if one has failed.
-fn is_any_running(berth: &Berth, jobs: &[Job]) -> Result<bool> {
+fn is_any_running(berth: &Berth, jobs: &[ProcessGroup]) -> Result<bool> {
     let mut is_running = false;
     for (job, server) in jobs.iter().zip(&berth.record.servers) {
         match job.handle.try_wait()?.map(|ended| ended.status) {

@@ -31,8 +31,8 @@ pub struct SparePools<'a> {
 
 impl<'a> SparePools<'a> {
     pub fn new(project: &'a Project, settings: &'a AllSettings) -> Result<Self> {
-        let (sparse, max_size) =
-            (&settings.checkout.sparse_paths, settings.settings.own.cache.max_size.as_u64());
+        let sparse = &settings.checkout.sparse_paths;
+        let max_size = settings.settings.own.cache.max_size.as_u64();
         let servers = servers_of_cache(project)?;
         let has_clones = tree::has_clones(&project.state);
         Ok(Self { project, sparse, max_size, has_clones, servers, needed: None, database_bytes: 0 })
@@ -55,7 +55,8 @@ impl<'a> SparePools<'a> {
 
     /// Brings the spares of `commit` up to `target` sets, a set at a time, while there is room.
     pub fn refill(&mut self, commit: &str, needed: &Needed, target: usize) -> Result<()> {
-        let (project, checkouts) = (self.project, Pool::of_checkouts(self.project, self.sparse)?);
+        let project = self.project;
+        let checkouts = Pool::of_checkouts(self.project, self.sparse)?;
         let entries: Vec<&CacheEntry> =
             needed.entries.iter().filter(|entry| !entry.paths.is_empty()).collect();
         let pools = entries.iter().map(|entry| entry.pool(project)).chain([checkouts.clone()]);
@@ -88,7 +89,8 @@ impl<'a> SparePools<'a> {
             }
             for entry in &entries {
                 if entry.pool(project).spares().len() <= set && self.make_room(self.size_of_spare(entry))? {
-                    let (_task, staged) = (task(&entry.paths[0].to_string_lossy()), self.staging());
+                    let _task = task(&entry.paths[0].to_string_lossy());
+                    let staged = self.staging();
                     entry
                         .copy_to(project, &staged)
                         .or_else(|error| entry.discard(project).and(Err(error)))?;
@@ -98,7 +100,8 @@ impl<'a> SparePools<'a> {
             }
             let usual_size = checkouts.spares().iter().find_map(|spare| tally_of(spare)).unwrap_or_default();
             if checkouts.spares().len() <= set && self.make_room(usual_size.on_disk())? {
-                let (_task, staged) = (task("checkout"), Checkout(self.staging()));
+                let _task = task("checkout");
+                let staged = Checkout(self.staging());
                 staged.fill(project, commit, self.sparse)?;
                 let tally = tree::measure(&staged.tree())?;
                 if self.make_room(tally.on_disk())? {
@@ -129,7 +132,8 @@ impl<'a> SparePools<'a> {
         // A spare that a create takes meanwhile looks damaged, and is no longer there to throw out.
         for (number, spare) in checkouts.spares().into_iter().enumerate() {
             let is_intact = |tally| spares::inspect(&Checkout(spare.clone()).tree(), tally);
-            let (at, staged) = (spares::label(&spare), Checkout(self.staging()));
+            let at = spares::label(&spare);
+            let staged = Checkout(self.staging());
             if number >= kept || !tally_of(&spare).is_some_and(is_intact) {
                 self.project.discard(&spare)?;
             } else if at != commit

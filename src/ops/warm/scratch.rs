@@ -32,7 +32,8 @@ pub fn clear(project: &Project) -> Result<()> {
 
 /// Works out the settings of `commit` on a spare checkout, which then goes back to its pool.
 pub fn study(project: &Project, settings: &AllSettings, commit: &str) -> Result<Detected> {
-    let (sparse, staged) = (&settings.checkout.sparse_paths, Checkout(project.state.join(unique_name())));
+    let sparse = &settings.checkout.sparse_paths;
+    let staged = Checkout(project.state.join(unique_name()));
     let pool = Pool::of_checkouts(project, sparse)?;
     pool.check_out(project, &staged, commit, sparse)?;
     staged.git_dir().link(&staged.git_dir().0, &staged.tree(), &staged.tree())?;
@@ -61,11 +62,13 @@ pub fn build(project: &Project, settings: &AllSettings, commit: &str) -> Result<
 
 /// Git works in it, but does not list it.
 fn check_out(berth: &mut Berth, settings: &AllSettings, commit: &str) -> Result<()> {
-    let (project, name, sparse) =
-        (berth.project.clone(), berth.record.name.clone(), &settings.checkout.sparse_paths);
+    let project = berth.project.clone();
+    let name = berth.record.name.clone();
+    let sparse = &settings.checkout.sparse_paths;
     let staged = Checkout(berth.staging().join("checkout"));
     // As deep in the main checkout as a worktree usually is, so that relative paths out of it hold.
-    (berth.record.path, berth.record.base) = (project.state.join(&name), Some(commit.to_owned()));
+    berth.record.path = project.state.join(&name);
+    berth.record.base = Some(commit.to_owned());
     berth.save()?;
     clear(&project)?;
     Pool::of_checkouts(&project, sparse)?.check_out(&project, &staged, commit, sparse)?;

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub struct TrackedFile {
     /// Its mode, object and stage, as `git ls-files --stage` prints them.
     entry: String,
-    /// Such as git-crypt's, which ours cannot be added to.
+    /// A path can have only one `filter` attribute, so one with git-crypt's cannot get ours too.
     pub has_other_filter: bool,
 }
 
