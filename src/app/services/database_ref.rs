@@ -153,6 +153,10 @@ impl<'a> Reading<'a> {
     }
 }
 
+pub fn is_for_tests(key: &str) -> bool {
+    Environment::of(key) == Environment::Test
+}
+
 fn is_environment(part: &str) -> bool {
     Environment::of(part) != Environment::Unstated
 }

@@ -1,8 +1,7 @@
 //! Decides what becomes of each database that a variable names: one of its own, shared, or a refusal.
 
-use super::database_ref::{DatabaseRef, Login};
+use super::database_ref::{DatabaseRef, Login, is_for_tests};
 use super::{Origin, Role, Services, USUAL_KEY};
-use crate::app::search::words::Environment;
 use crate::app::sources::{Layer, Sources};
 use crate::database::url::{Kind, Server};
 use crate::sys::problem;
@@ -90,10 +89,6 @@ impl Services {
         let parts = login.parts().into_iter().zip(values);
         self.roles.extend(parts.filter_map(|(index, value)| Some((index?, Role::Login(value?)))));
     }
-}
-
-pub fn is_for_tests(key: &str) -> bool {
-    Environment::of(key) == Environment::Test
 }
 
 fn remote_main(sources: &Sources, mention: &DatabaseRef) -> anyhow::Error {

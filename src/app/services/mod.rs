@@ -14,8 +14,7 @@ use crate::database::sqlite::Reference;
 use crate::database::url::{Kind, Server, Url};
 use crate::sys::{problem, store};
 use anyhow::Result;
-use database_ref::{DatabaseRef, Reading};
-use in_variables::is_for_tests;
+use database_ref::{DatabaseRef, Reading, is_for_tests};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -119,7 +118,7 @@ impl Services {
         if config.is_library() {
             return Ok(services);
         }
-        services.supabase_ports = supabase::ports(main, sources);
+        services.find_supabase(main, sources);
         let mut mentions = services.read_variables(sources, config, main);
         // The main database first, and URLs before the bare names that may only repeat them.
         mentions.sort_by_key(|mention| {

@@ -11,6 +11,10 @@ use std::path::Path;
 const SUPABASE_PORTS: [u16; 2] = [54322, 54329];
 
 impl Services {
+    pub(super) fn find_supabase(&mut self, main: &Path, sources: &Sources) {
+        self.supabase_ports = ports(main, sources);
+    }
+
     pub(super) fn is_supabase(&self, server: &Server) -> bool {
         server.kind == Kind::Postgres && server.is_local() && self.supabase_ports.contains(&server.port)
     }
@@ -28,7 +32,7 @@ impl Services {
 }
 
 /// None unless the project uses Supabase, since plain Postgres containers take its port too.
-pub fn ports(main: &Path, sources: &Sources) -> Vec<u16> {
+fn ports(main: &Path, sources: &Sources) -> Vec<u16> {
     let text = store::read_text(&main.join("supabase/config.toml")).ok().flatten();
     if text.is_none() && !sources.variables.iter().any(|it| it.key.contains("SUPABASE")) {
         return Vec::new();
