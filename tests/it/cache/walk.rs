@@ -144,7 +144,8 @@ impl Walk {
     fn contents(&self, checkout: &Path, url: &str) -> String {
         let describe = |path: &Path, metadata: &Metadata| {
             let name = store::file_name(path);
-            if [".git", ".env"].contains(&name) || name.starts_with(".pnpm-workspace-state") {
+            if [".git", ".env", "uv_cache.json"].contains(&name) || name.starts_with(".pnpm-workspace-state")
+            {
                 return Ok(Visit::Skip);
             } else if metadata.is_dir() {
                 return Ok(Visit::Enter);
@@ -154,7 +155,10 @@ impl Walk {
                 .read_link()
                 .map_or_else(|_| fs_err::read(&file), |it| Ok(it.into_os_string().into_encoded_bytes()))?;
             let text = String::from_utf8_lossy(&bytes).replace(checkout.to_str().unwrap(), "");
-            let lines: Vec<&str> = text.lines().filter(|line| !line.contains("prunedAt")).collect();
+            let lines: Vec<&str> = text
+                .lines()
+                .filter(|line| !line.contains("prunedAt") && !line.contains("uv_cache.json"))
+                .collect();
             Ok(Visit::Take(format!("{} {:o}\n{}\n", path.display(), metadata.mode(), lines.join("\n"))))
         };
         let mut files = tree::gather(checkout, describe).unwrap();
