@@ -76,7 +76,8 @@ pub fn run(args: &LsArgs) -> Result<()> {
 }
 
 fn row(standing: &Standing) -> Row {
-    let (berth, record) = (&standing.berth, &standing.berth.record);
+    let berth = &standing.berth;
+    let record = &standing.berth.record;
     let is_present = berth.is_present();
     Row {
         name: record.name.clone(),

@@ -20,7 +20,8 @@ impl Runtime {
     pub fn wait<T>(&self, limit: Duration, work: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
         let Some(runtime) = &self.0 else { bail!("the connection is closed") };
         runtime.block_on(async {
-            let (start, mut work) = (Instant::now(), std::pin::pin!(work));
+            let start = Instant::now();
+            let mut work = std::pin::pin!(work);
             loop {
                 if let Ok(result) = tokio::time::timeout(Duration::from_millis(25), &mut work).await {
                     return Ok(result?);

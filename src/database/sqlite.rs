@@ -17,17 +17,17 @@ const JOURNAL_ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 #[derive(Clone)]
 pub struct Reference {
     /// The main checkout's file.
-    pub origin: PathBuf,
+    pub main_file: PathBuf,
     /// The worktree's file, from its root.
-    pub twin: PathBuf,
-    /// Where the value spells a path that would lead a worktree to `origin`.
+    pub own_file: PathBuf,
+    /// Where the value spells a path that would lead a worktree to `main_file`.
     shared_path: Option<Range<usize>>,
 }
 
 impl Reference {
     /// A file that each checkout has at the same `path`.
     pub fn inside(main: &Path, path: &Path) -> Self {
-        Self { origin: main.join(path), twin: path.components().collect(), shared_path: None }
+        Self { main_file: main.join(path), own_file: path.components().collect(), shared_path: None }
     }
 
     /// `dir` is the env file's folder in `main`.
@@ -59,21 +59,26 @@ impl Reference {
         // Prisma reads `file:` paths from the folder of its schema.
         let in_prisma =
             scheme == "file:" && base.join("prisma/schema.prisma").exists() && !base.join(path).exists();
-        let origin = tree::resolve(&if in_prisma { base.join("prisma").join(path) } else { base.join(path) });
-        let inside = origin.strip_prefix(main).ok().map(Path::to_owned);
+        let main_file =
+            tree::resolve(&if in_prisma { base.join("prisma").join(path) } else { base.join(path) });
+        let inside = main_file.strip_prefix(main).ok().map(Path::to_owned);
         let shared_path = (path.is_absolute() || inside.is_none()).then_some(range);
-        let twin = inside.unwrap_or_else(|| {
-            let digest = hash::of([origin.as_os_str().as_encoded_bytes()]);
-            Path::new(OWN_FOLDER).join(format!("{}-{}", &digest[..6], crate::sys::store::file_name(&origin)))
+        let own_file = inside.unwrap_or_else(|| {
+            let digest = hash::of([main_file.as_os_str().as_encoded_bytes()]);
+            Path::new(OWN_FOLDER).join(format!(
+                "{}-{}",
+                &digest[..6],
+                crate::sys::store::file_name(&main_file)
+            ))
         });
-        Some(Self { origin, twin, shared_path })
+        Some(Self { main_file, own_file, shared_path })
     }
 
     /// `value` as `worktree` needs it.
     pub fn rewrite(&self, value: &str, worktree: &Path) -> String {
         let mut value = value.to_owned();
         if let Some(range) = self.shared_path.clone() {
-            value.replace_range(range, &worktree.join(&self.twin).to_string_lossy());
+            value.replace_range(range, &worktree.join(&self.own_file).to_string_lossy());
         }
         value
     }

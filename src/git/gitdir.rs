@@ -149,7 +149,7 @@ impl GitDir {
             }
             fs_err::rename(&self.0, target)
         };
-        // Written first, since other gits may read it from the moment that it is listed.
+        // `commondir` is written first, since other git processes read it as soon as the worktree is listed.
         self.attach_as_at(target, common)?;
         // Git deletes `worktrees` whenever it finds it empty.
         move_in().or_else(|_| move_in())?;
@@ -267,10 +267,12 @@ pub fn main_checkout(common: &Path, git_dir: &GitDir, folder: &Path) -> PathBuf 
     if !git_dir.is_linked() {
         return folder.to_owned();
     }
-    if let Some(parent) = common.parent().filter(|_| common.ends_with(".git")) {
+    if common.ends_with(".git")
+        && let Some(parent) = common.parent()
+    {
         return parent.to_owned();
     }
-    // A submodule's folder names its checkout. One made by `--separate-git-dir` does not.
+    // A submodule's git directory has `core.worktree`. One made by `--separate-git-dir` does not.
     let named = GitConfig::local(common).value("core.worktree").map(|path| tree::resolve(&common.join(path)));
     let around = || folder.ancestors().find(|it| link_of(it).as_deref() == Some(common)).map(Path::to_owned);
     named.or_else(around).unwrap_or_else(|| common.to_owned())

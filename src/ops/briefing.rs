@@ -19,7 +19,7 @@ pub fn facts(berth: &Berth) -> Vec<String> {
 pub fn cautions(berth: &Berth) -> Vec<String> {
     let record = &berth.record;
     let withheld = "this is a pull request, so none of its code has run and it may not be set up; once the user has reviewed it, `treeberth setup` runs the steps";
-    let base = record.base.as_ref().filter(|_| record.trust == Trust::Own);
+    let base = if record.trust == Trust::Own { record.base.as_ref() } else { None };
     let shortfall =
         base.and_then(|base| base::shortfall(&berth.project, &record.path, &[base, &heads(berth.branch()?)]));
     (record.trust == Trust::Withheld)
@@ -31,7 +31,8 @@ pub fn cautions(berth: &Berth) -> Vec<String> {
 }
 
 pub fn for_agent(berth: &Berth) -> String {
-    let (record, facts) = (&berth.record, facts(berth));
+    let record = &berth.record;
+    let facts = facts(berth);
     let mut lines = vec![format!("You are in the worktree `{}`, set up by treeberth.", record.name)];
     if !facts.is_empty() {
         let named_by = if record.named_by.is_empty() {

@@ -42,7 +42,7 @@ pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
         }
     }
     let mut sqlite: Vec<String> =
-        plan.services.sqlite().map(|file| file.twin.display().to_string()).collect();
+        plan.services.sqlite().map(|file| file.own_file.display().to_string()).collect();
     sqlite.dedup();
     Ok(Forecast {
         detected,

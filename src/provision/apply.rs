@@ -89,7 +89,7 @@ pub fn provision(
     }
     let databases_are_new = config.database.from == InitialData::Migrations
         && staged.list.iter().all(|database| database.holds.is_none())
-        && plan.services.sqlite().all(|it| !worktree.join(&it.twin).exists());
+        && plan.services.sqlite().all(|it| !worktree.join(&it.own_file).exists());
     bindings::write(berth, &plan, config, own_names, freshness, &settings.checkout.sparse_paths)?;
     files::note_written(berth)?;
     berth.copy_to_ledger()?;

@@ -64,8 +64,8 @@ pub fn write(
     copier.mise_overrides(replacements)?;
     let mut written = copier.written;
 
-    let included = plan.included.keys().filter(|path| plan.services.sqlite().all(|it| it.twin != **path));
-    let sqlite_files = plan.services.sqlite().map(|it| &it.twin);
+    let included = plan.included.keys().filter(|path| plan.services.sqlite().all(|it| it.own_file != **path));
+    let sqlite_files = plan.services.sqlite().map(|it| &it.own_file);
     let absent = included.clone().chain(sqlite_files).filter(|path| !tree::exists(&worktree.join(path)));
     files::preserve(berth, absent.cloned())?;
     written.extend(include::copy(&main, &worktree, included)?);
@@ -114,17 +114,17 @@ fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacement
 
 fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, freshness: Freshness) -> Result<()> {
     let worktree = &berth.record.path;
-    for reference in plan.services.sqlite().filter(|it| tree::stays_inside(worktree, &it.twin)) {
-        let file = worktree.join(&reference.twin);
+    for reference in plan.services.sqlite().filter(|it| tree::stays_inside(worktree, &it.own_file)) {
+        let file = worktree.join(&reference.own_file);
         fs_err::create_dir_all(store::parent(&file)?)?;
         let is_asked_for =
-            config.database.from == InitialData::Main || plan.included.contains_key(&reference.twin);
-        if is_asked_for && !tree::exists(&file) && reference.origin.is_file() {
-            sqlite::copy(Some(&reference.origin), &file)?;
+            config.database.from == InitialData::Main || plan.included.contains_key(&reference.own_file);
+        if is_asked_for && !tree::exists(&file) && reference.main_file.is_file() {
+            sqlite::copy(Some(&reference.main_file), &file)?;
         }
         let is_tracked = freshness == Freshness::JustCheckedOut && file.exists() && !is_asked_for;
         if !is_tracked {
-            berth.record.made.sqlite.insert(reference.twin.clone());
+            berth.record.made.sqlite.insert(reference.own_file.clone());
         }
     }
     Ok(())

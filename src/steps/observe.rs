@@ -39,7 +39,7 @@ impl Observation<'_> {
         manifest.words.add(&step.run);
         manifest.uses_env |= step.reads_env || self.used_database;
         manifest.ignores_dependencies = step.fills_database();
-        manifest.data = self.chain.data.clone().filter(|_| self.used_database);
+        manifest.data = if self.used_database { self.chain.data.clone() } else { None };
         manifest.generated.earlier.clone_from(&self.chain.earlier);
         manifest.generated.roots.clone_from(&self.chain.roots);
         self.job.with_present(Some(self.worktree), |present| match self.reads {

@@ -109,7 +109,8 @@ impl StepRunner<'_> {
         circumstances: &Circumstances<'_>,
         before: Option<&Done>,
     ) -> Result<bool> {
-        let (step, label) = (job.step, job.step.label());
+        let step = job.step;
+        let label = job.step.label();
         let _span = tracing::debug_span!("step", label).entered();
         let (history, last_manifest) = self.history(job, before)?;
         let mut groundwork = Groundwork::default();
@@ -237,7 +238,8 @@ impl StepRunner<'_> {
     /// Parallel creates build a result once. Warming holds a lock of its own, which they wait for only briefly.
     fn take_turn(&mut self, job: Job<'_>) -> Result<Lock> {
         let situation = self.look(job, None, |lookup, _| lookup.situation());
-        let (project, holder) = (&self.berth.project, format!("another run of `{}`", job.step.label()));
+        let project = &self.berth.project;
+        let holder = format!("another run of `{}`", job.step.label());
         let turn = project.lock(&format!("step-{situation}"), &holder)?;
         let warming = format!("warming-{situation}");
         if self.mode == Mode::Warming {

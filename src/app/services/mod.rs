@@ -218,7 +218,8 @@ impl Services {
         else {
             return;
         };
-        let (main, origin) = (&sources.variables[main], self.origins[*origin].clone());
+        let main = &sources.variables[main];
+        let origin = self.origins[*origin].clone();
         let is_own_test = |(index, role): (&usize, &Role)| {
             let variable = &sources.variables[*index];
             let names_another = matches!(role, Role::Url(other) | Role::Name(other) if self.origins[*other].id() != origin.id());

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 const SEEN_FILE: &str = "treeberth-seen.json";
 
 #[derive(Serialize, Deserialize, Default)]
-struct Seen {
+struct LastCheck {
     stamps: Vec<Option<String>>,
     /// What the agent was last told, with the state of the steps at that time.
     told: String,
@@ -27,7 +27,7 @@ pub fn check(call: &Call) -> Result<Reply> {
     let Some(berth) = berth else { return Ok(Reply::routine()) };
     let Some(git_dir) = berth.git_dir() else { return Ok(Reply::routine()) };
     let file = git_dir.0.join(SEEN_FILE);
-    let load = || store::load::<Seen>(&file).ok().flatten().unwrap_or_default();
+    let load = || store::load::<LastCheck>(&file).ok().flatten().unwrap_or_default();
     let stamps = git_dir.head_stamps();
     if load().stamps == stamps {
         return Ok(Reply::routine());
@@ -42,7 +42,7 @@ pub fn check(call: &Call) -> Result<Reply> {
     let told = serde_json::to_string(&(advice.as_ref().ok(), &berth.record.progress))?;
     let is_news = told != before.told;
     // Also after a failure, which would otherwise come again at every call.
-    store::save(&file, &Seen { stamps, told })?;
+    store::save(&file, &LastCheck { stamps, told })?;
     Ok(match advice? {
         Some(advice) if is_news => call.tell(&advice, format!("{} is stale", berth.record.name)),
         _ => Reply::routine(),
