@@ -22,7 +22,10 @@ enum Outlook {
 /// Refuses a command that the sandbox would break, and names the limits of one that it hampers.
 pub fn admit(command_line: &ArgMatches) -> Result<()> {
     let is_sandboxed = std::env::var_os("SANDBOX_RUNTIME").is_some_and(|value| value == "1");
-    let Some((command, args)) = command_line.subcommand().filter(|_| is_sandboxed) else { return Ok(()) };
+    if !is_sandboxed {
+        return Ok(());
+    }
+    let Some((command, args)) = command_line.subcommand() else { return Ok(()) };
     match outlook(command, args) {
         Outlook::Works => {}
         Outlook::Limited(limit) => progress::say(format_args!(
