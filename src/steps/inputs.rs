@@ -5,6 +5,7 @@ use crate::app::sources::Layer;
 use crate::berth::Berth;
 use crate::cache::manifest::{LOCAL, Listing, name_of};
 use crate::config::{Config, Step};
+use crate::git::gitdir::GitDir;
 use crate::git::{self, Git};
 use crate::project::Project;
 use crate::sys::{hash, problem};
@@ -110,7 +111,9 @@ fn files_of(berth: &Berth) -> Result<Listing> {
             || made.sqlite.contains(path)
             || path.ancestors().any(|folder| made.folders.contains_key(folder))
     };
-    let Some(git_dir) = berth.git_dir() else {
+    // An adoption records the checkout only after its steps.
+    let being_adopted = || berth.record.adopted.then(|| GitDir::of(worktree)).flatten();
+    let Some(git_dir) = berth.git_dir().or_else(being_adopted) else {
         let files = other::listing(worktree)?.into_iter().filter(|(path, _)| !is_ours(path));
         return Ok(files.map(|(path, digest)| (path.display().to_string(), digest)).collect());
     };

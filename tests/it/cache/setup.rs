@@ -49,6 +49,16 @@ fn setup_runs_what_is_due_and_nothing_else() {
 }
 
 #[test]
+fn an_adopted_worktree_takes_cached_results_and_is_up_to_date() {
+    let world = with_packages();
+    world.create("first");
+    world.runs();
+    world.sh(&world.main, "git worktree add -q ../x && cd ../x && treeberth setup");
+    assert_eq!((world.runs(), due(&world)), (vec![], vec![]));
+    assert_eq!(read(world.root.join("x/node_modules/a")), "1");
+}
+
+#[test]
 fn untouched_packages_are_replaced_from_the_cache_and_are_no_work_afterwards() {
     let world = with_packages();
     let [untouched, patched, rebuilt] = ["a", "b", "c"].map(|name| world.create(name));
