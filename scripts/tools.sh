@@ -221,6 +221,7 @@ need_turbo() { npm_tool turbo turbo 2.11.18; }
 need_oxlint() { npm_tool oxlint oxlint 1.100.0; }
 need_uv() { python_tool uv 0.14.0; }
 need_poetry() { python_tool poetry 2.5.4; }
+need_pipenv() { python_tool pipenv 2027.0.0; }
 need_ruff() { python_tool ruff 0.17.8; }
 need_mypy() { python_tool mypy 2.5.0; }
 
@@ -288,7 +289,7 @@ need_env_loaders() {
 need_test_tools() {
     local tool
     for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails laravel go \
-        claude sandbox pnpm yarn bun uv poetry sqlx compose env_loaders tmux husky direnv mise turbo; do
+        claude sandbox pnpm yarn bun uv poetry pipenv sqlx compose env_loaders tmux husky direnv mise turbo; do
         "need_$tool" || return
     done
 }

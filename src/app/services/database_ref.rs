@@ -176,14 +176,13 @@ impl LoginPrefixes {
         }
         let mut parts = words::split(key);
         parts.pop_if(|last| is_environment(last));
-        parts.pop();
+        let last = parts.pop()?;
         let is_servers =
             |part: &String| words::means_database(part) || part == "sql" || words::kind_named(part).is_some();
         let prefix = |parts: &[String]| parts.join("_") + "_";
         let mut list = Vec::new();
-        if key.to_lowercase().starts_with("pgd") {
-            list.push("pg".to_owned());
-        }
+        // As the key spells it: `PGDATABASE` goes with `PGHOST`, `DBNAME` with `DBHOST`, and `DB__NAME` with `DB__HOST`.
+        list.extend(key.to_lowercase().strip_suffix(&last).filter(|it| !it.is_empty()).map(str::to_owned));
         list.push(prefix(&parts));
         // `TEST_DB_NAME` logs in as `DB_NAME` does, `REDIS_CACHE_DB` as `REDIS_DB`, and `POSTGRES_DB` may go with `DB_HOST`.
         let server = parts.iter().position(is_servers);

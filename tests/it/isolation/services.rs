@@ -12,6 +12,8 @@ fn each_way_to_write_a_database_changes_in_the_name_alone() {
         "db_host=<socket>\ndb_port=<port>\ndb_user=app\ndb_name=shop_dev",
         "ORM_HOST=<socket>\nORM_PORT=<port>\nORM_USERNAME=app\nORM_DATABASE=shop_dev",
         "DB_HOST=<socket>\nDB_PORT_DEV=<port>\nDB_USER=app\nDB_NAME_DEV=shop_dev",
+        "DBHOST=<socket>\nDBPORT=<port>\nDBUSER=app\nDBNAME=shop_dev",
+        "DATABASE__HOSTNAME=<socket>\nDATABASE__PORT=<port>\nDATABASE__USERNAME=app\nDATABASE__DB=shop_dev",
         "DSN=\"host=<socket> port=<port> user=app dbname=shop_dev\"",
         "APP_HOST=app.invalid\nAPP_DB=shop_dev\nDATABASE_URL=postgres://<login>/shop_dev",
     ] {

@@ -40,6 +40,8 @@ fn each_project_gets_its_own_tools_commands() {
             &[],
             &["npm run migration:run", "npm run seed:run:sql"],
         ),
+        (r#""db:reset": "node reset.js""#, &[], &["npm run db:reset"]),
+        (r#""db:reset": "node reset.js", "migrate": "x""#, &[], &["npm run migrate"]),
         (r#""dev": "npm run dev""#, &[], &[]),
         ("", &[prisma], &["npm exec --no -- prisma db push"]),
         (

@@ -37,6 +37,18 @@ fn poetry_installs_an_app_that_is_no_package_but_not_one_that_fails_to_build() {
 }
 
 #[test]
+fn pipenv_installs_its_lockfile_into_the_worktree() {
+    let world = World::new();
+    world.write_all(&[(".gitignore", ".venv\n"), ("Pipfile", "[packages]\nsix = '==1.17.0'\n")]);
+    world.sh(&world.main, "pipenv lock");
+    world.push();
+    let [worktree] = world.create_cached(["a"]);
+    let file = world.in_berth(&worktree, "python -B -c 'import six; print(six.__file__)'");
+    assert!(file.starts_with(worktree.join(".venv").to_str().unwrap()), "{file}");
+    world.assert_unchanged(&worktree);
+}
+
+#[test]
 fn a_python_backend_and_a_vite_frontend_each_get_a_port_and_find_each_other() {
     let world = World::new();
     let api = "import os\nfrom fastapi import FastAPI\n\napi = FastAPI()\n\n@api.get('/')\ndef index():\n    return os.environ['ORIGIN']\n";
