@@ -102,7 +102,7 @@ impl<'a> Scripts<'a> {
                 } else if let Some(calls) = calls::of(self.packages, &dir, &command) {
                     let called = calls.first.iter().chain(&calls.then);
                     leaves.extend(called.flat_map(|(dir, target)| self.leaves(dir, target, depth + 1)));
-                } else {
+                } else if command.first() != Some(&"export") {
                     leaves.push(Leaf { dir: dir.clone(), text: command.join(" ") });
                 }
             }

@@ -101,6 +101,12 @@ fn each_server_of_a_dev_script_has_a_port_and_the_site_has_the_main_one() {
         (r#""dev": "tsc -w & node server.js & next dev -p 3005; wait""#, &[], "server 3000, web 3005"),
         (r#""dev": "turbo watch dev""#, &packages, "api 4000, docs 4321, handset 8081, web 3001"),
         (r#""start": "webpack serve""#, &[("webpack.config.js", "devServer: { port: 3000 }")], "web 3000"),
+        (r#""dev": "conc 'python manage.py runserver' vite""#, &[("manage.py", "")], "node 5173, web 8000"),
+        (
+            r#""dev": "conc 'next dev' npm:py:api", "py:api": "uvicorn api.index:app""#,
+            &[],
+            "api 8000, web 3000",
+        ),
         (r#""dev": "vite""#, &[("composer.json", "{}"), ("artisan", "")], "node 5173, web 8000"),
     ];
     for &(scripts, files, expected) in cases {

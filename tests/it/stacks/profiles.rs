@@ -42,6 +42,10 @@ fn each_project_gets_its_own_tools_commands() {
         ),
         (r#""db:reset": "node reset.js""#, &[], &["npm run db:reset"]),
         (r#""db:reset": "node reset.js", "migrate": "x""#, &[], &["npm run migrate"]),
+        (r#""migrate": "dbmate up""#, &[], &["export DBMATE_NO_DUMP_SCHEMA=true; npm run migrate"]),
+        (r#""start": "node build/index.js""#, &[], &["npm run start"]),
+        (r#""dev": "fastify start -w app.js""#, &[], &["npm run dev"]),
+        (r#""dev": "esbuild app.js --watch""#, &[], &[]),
         (r#""dev": "npm run dev""#, &[], &[]),
         ("", &[prisma], &["npm exec --no -- prisma db push"]),
         (
