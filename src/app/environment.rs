@@ -23,7 +23,7 @@ const MANIFESTS: [&str; 10] = [
 /// An app with a loader chooses its files by mode, and an exported value would overrule that.
 fn has_loader(worktree: &Path, dir: &Path) -> bool {
     let loader = crate::pattern!(
-        r#"(?i)dotenv|env-file|env-cmd|environ|decouple|pydantic|viper|foreman|laravel|symfony|@nestjs/config|\b(next|vite|nuxt|astro|expo|react-scripts|wrangler|bun)\b"#
+        r#"(?i)dotenv|env-file|env-cmd|environs?\b|decouple\b|pydantic|viper|foreman|laravel|symfony|@nestjs/config|\b(next|vite|nuxt|astro|expo|react-scripts|wrangler|bun)\b"#
     );
     let manifests = dir.ancestors().flat_map(|folder| MANIFESTS.map(|name| worktree.join(folder).join(name)));
     manifests.filter_map(|file| store::read_text(&file).ok().flatten()).any(|text| loader.is_match(&text))

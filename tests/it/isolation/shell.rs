@@ -131,6 +131,8 @@ fn run_gives_the_whole_env_file_only_to_an_app_that_loads_none() {
     let worktree = world.create("a");
     let print = r#"echo "$A ${DATA#"$PWD"} ${B-none} ${MODE-none} ${LATE-none}""#;
     assert_eq!(world.in_berth(&worktree, print), "envrc /data env none none");
+    write(worktree.join("package.json"), r#"{"devDependencies": {"jest-environment-node": "29"}}"#);
+    assert_eq!(world.in_berth(&worktree, print), "envrc /data env none none");
     write(worktree.join("package.json"), r#"{"dependencies": {"dotenv": "16"}}"#);
     assert_eq!(world.in_berth(&worktree, print), "envrc /data none none none");
 }
