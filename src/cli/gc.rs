@@ -57,9 +57,10 @@ fn collect_in(project: &Project, args: &GcArgs) -> Result<()> {
     drop(tidying);
     if args.all {
         let _lock = Duty::Warm.lock(project)?;
-        let _task = progress::task("emptying the cache and the spares".to_owned());
+        let task = progress::task("emptying the cache and the spares".to_owned());
         warm::empty(project)?;
         background::delete_garbage(project)?;
+        drop(task);
         print("emptied the cache and the spares");
     }
     background::delete_garbage(project)
