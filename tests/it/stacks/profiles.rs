@@ -119,7 +119,11 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
                 ("app/main.py", "api = FastAPI()"),
                 ("app/initial_data.py", "if __name__ == '__main__': main()"),
             ],
-            &["pip install", "python app/initial_data.py", "fastapi dev app/main.py --app api --port"],
+            &[
+                "pip install",
+                "python app/initial_data.py",
+                ".venv/bin/fastapi dev app/main.py --app api --port",
+            ],
         ),
         (
             &[
