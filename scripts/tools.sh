@@ -126,6 +126,13 @@ need_pgbouncer() { have pgbouncer || system_install PgBouncer pgbouncer pgbounce
 need_zsh() { have zsh || system_install zsh zsh zsh; }
 need_git_crypt() { have git-crypt || system_install git-crypt git-crypt git-crypt; }
 need_tmux() { have tmux || system_install tmux tmux tmux; }
+# The tests of host names run on Linux only.
+need_browser() {
+    [ "$(uname)" = Linux ] || return 0
+    have google-chrome || have chromium || system_install Chromium chromium chromium || return
+    [ -z "$(LD_PRELOAD=libnss_wrapper.so sh -c : 2>&1)" ] || system_install nss_wrapper libnss-wrapper nss_wrapper
+}
+
 need_direnv() { have direnv || system_install direnv direnv direnv; }
 need_shellcheck() { have shellcheck || system_install ShellCheck shellcheck shellcheck; }
 
@@ -289,7 +296,7 @@ need_env_loaders() {
 need_test_tools() {
     local tool
     for tool in postgres node python curl mercurial subversion git_lfs git_crypt zsh pgbouncer mariadb redis sqlite rails laravel go \
-        claude sandbox pnpm yarn bun uv poetry pipenv sqlx compose env_loaders tmux husky direnv mise turbo; do
+        claude sandbox pnpm yarn bun uv poetry pipenv sqlx compose env_loaders tmux husky direnv mise turbo browser; do
         "need_$tool" || return
     done
 }

@@ -147,13 +147,18 @@ impl Overlay {
         let redis_urls = self.env_edits.values().flatten().filter_map(|edit| {
             Some(Reversal::Text { own: redis_url_in(&edit.own)?, main: redis_url_in(edit.main.as_ref()?)? })
         });
-        names.chain(ports).chain(redis_urls).collect()
+        let hosts = all.iter().filter_map(|it| it.host.clone());
+        let hosts = hosts.map(|own| Reversal::Name { own, main: "localhost".to_owned() });
+        names.chain(hosts).chain(ports).chain(redis_urls).collect()
     }
 
     /// Goes on cleaning what `earlier` put into files.
     pub fn succeed(&mut self, earlier: &Self) {
         for old in [&earlier.replacements, &earlier.former] {
-            let Replacements { databases, ports } = &self.replacements;
+            let Replacements { databases, ports, host } = &self.replacements;
+            if old.host.is_some() && old.host != *host {
+                self.former.host = old.host.clone();
+            }
             self.former.databases.extend(old.databases.iter().filter(|it| !databases.contains(it)).cloned());
             self.former
                 .ports
@@ -190,6 +195,7 @@ mod tests {
         let replacements = Replacements {
             databases: vec![renamed("shop", "shop_1f"), renamed("checks", "shop_1f_test")],
             ports: vec![moved("", 20001), moved("admin", 20002)],
+            host: None,
         };
         Overlay { replacements, ..Overlay::default() }
     }

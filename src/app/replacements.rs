@@ -29,6 +29,9 @@ pub struct MovedPort {
 pub struct Replacements {
     pub databases: Vec<RenamedDatabase>,
     pub ports: Vec<MovedPort>,
+    /// Takes the place of `localhost` in front of a moved port.
+    #[serde(default)]
+    pub host: Option<String>,
 }
 
 impl Replacements {
@@ -51,10 +54,15 @@ impl Replacements {
     pub fn in_file(&self, path: &Path, bytes: &[u8], syntax: Syntax) -> Vec<u8> {
         let found = References::in_file(path, bytes, syntax);
         let databases = found.databases.iter().filter_map(|named| self.database(named));
-        let ports = found
-            .ports
-            .iter()
-            .filter_map(|it| Some((it.span.clone(), self.port(path, it.number)?.to_string())));
+        let ports = found.ports.iter().filter_map(|named| {
+            let (span, own) = (&named.span, self.port(path, named.number)?);
+            Some(match &self.host {
+                Some(host) if bytes[..span.start].ends_with(b"localhost:") => {
+                    (span.start - "localhost:".len()..span.end, format!("{host}:{own}"))
+                }
+                _ => (span.clone(), own.to_string()),
+            })
+        });
         splice(bytes, databases.chain(ports).collect())
     }
 

@@ -35,6 +35,15 @@ pub fn set_apart(name: &str, path: &Path) -> String {
     format!("{}-{}", &name[..name.len().min(LONGEST - 7)], &digest[..6])
 }
 
+/// One label, since Rails refuses two. The digits keep it apart from any name that a project's files hold.
+pub fn host(name: &str, main: &Path) -> String {
+    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let readable: String = words.flat_map(|word| word.chars().chain(['-'])).take(12).collect();
+    let digest = hash::of([name, &main.to_string_lossy()]);
+    let label = format!("{}-{}", readable.trim_end_matches('-').to_lowercase(), &digest[..4]);
+    format!("{}.localhost", label.trim_start_matches('-'))
+}
+
 /// A part of a file's name, the same for names that a case-insensitive disk would confuse.
 pub fn folded(name: &str) -> String {
     // A file whose name starts with a dot may be taken for a temporary one.

@@ -106,6 +106,8 @@ pub struct Record {
     /// The tracked files that hold its values, unseen by git.
     pub overlaid: Vec<PathBuf>,
     pub servers: Vec<DevServer>,
+    /// A name under `.localhost`, in place of `localhost` in its URLs.
+    pub own_host: Option<String>,
     /// `None` in a record of an earlier release.
     pub progress: Option<Progress>,
     /// By label: its progress when that snapshot was made.
@@ -188,6 +190,18 @@ impl Record {
             _ => None,
         });
         claims.collect()
+    }
+
+    /// The host in its URLs now.
+    pub fn host(&self) -> &str {
+        match &self.own_host {
+            Some(host) if !self.borrows_main_ports() => host,
+            _ => "localhost",
+        }
+    }
+
+    pub fn url(&self, port: u16) -> String {
+        format!("http://{}:{port}", self.host())
     }
 
     /// The port that a person would open.

@@ -3,7 +3,7 @@ use crate::berth::Berth;
 use crate::host::claude::settings;
 use crate::ops::serve::supervise::{Audience, Ports};
 use crate::ops::serve::{detach, output, supervise};
-use crate::resource::{port, servers};
+use crate::resource::servers;
 use crate::sys::{progress, shell};
 use anyhow::Result;
 use std::io::IsTerminal;
@@ -34,7 +34,7 @@ pub fn run(args: &DevArgs) -> Result<()> {
     let settings = settings::load_all(&berth.project)?;
     let ports = if args.main_port { Ports::Main } else { Ports::Own };
     let announce = |berth: &Berth, port: u16| {
-        let url = port::url(port);
+        let url = berth.record.url(port);
         common::print(&url);
         if args.open && supervise::ports(berth).first() == Some(&port) {
             open(&url);

@@ -4,7 +4,6 @@ use crate::berth::record::{State, Trust};
 use crate::ops::listing::{self, Standing};
 use crate::ops::warm::Summary;
 use crate::project::Project;
-use crate::resource::port;
 use crate::sys::port::answers;
 use crate::sys::{age, count, progress};
 use crate::trash::entry;
@@ -99,7 +98,7 @@ fn row(standing: &Standing) -> Row {
         ahead: standing.commits.map(|commits| commits.ahead),
         behind: standing.commits.map(|commits| commits.behind),
         changes: standing.changes,
-        url: record.main_port().map(port::url),
+        url: record.main_port().map(|port| record.url(port)),
         answers: record.main_port().is_some_and(answers),
         database_bytes: standing.database_bytes,
         created: record.created,

@@ -357,6 +357,9 @@ pub struct Dev {
     /// One command that starts everything, in place of the ports' own servers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
+    /// Whether a worktree's URLs have a host name of their own. By default, where the system and the app allow it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_host: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema, Clone)]

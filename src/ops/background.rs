@@ -5,6 +5,7 @@ use super::serve::loan;
 use super::{sweep, usage, warm};
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
+use crate::sys::localhost;
 use crate::sys::lock::Lock;
 use crate::sys::process::Identity;
 use crate::sys::wait_until;
@@ -99,7 +100,7 @@ pub fn run(
             Duty::Warm => load_settings(project).and_then(|settings| {
                 loan::end_abandoned(project, &settings).and(warm::in_background(project, &settings))
             }),
-            Duty::Delete => sweep::files(project).and(usage::measure(project)),
+            Duty::Delete => sweep::files(project).and(usage::measure(project)).and(localhost::refresh()),
         };
         lines.extend(done.err().map(|error| format!("{error:#}")));
     }

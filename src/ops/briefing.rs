@@ -53,14 +53,20 @@ pub fn for_agent(berth: &Berth) -> String {
         ));
     }
     if let Some(port) = record.main_port() {
-        lines.push(match record.servers.is_empty() {
-            false => "Start the dev server with `treeberth dev` (in the background), and use no other port."
-                .to_owned(),
-            true => format!("Start any dev server on port {port}."),
+        lines.push(if record.servers.is_empty() {
+            format!("Start any dev server on port {port}.")
+        } else {
+            "`treeberth dev --detach` starts the dev server, `treeberth logs` shows its output, and `treeberth stop` ends it. \
+             Use no other port."
+                .to_owned()
         });
     }
     if !record.database_names().is_empty() {
-        lines.push("`treeberth db snapshot LABEL` saves the database, `treeberth db reset [LABEL]` rolls it back, and `treeberth db shell` opens it.".to_owned());
+        let seeds = if record.has_seed_data() { "has seed data" } else { "was not seeded" };
+        lines.push(format!(
+            "The database {seeds}. `treeberth db snapshot LABEL` saves it, `treeberth db reset LABEL` goes back to that, \
+             a bare `treeberth db reset` to its state at creation, and `treeberth db shell` opens it."
+        ));
     }
     lines.extend(cautions(berth).iter().map(|caution| format!("Note: {caution}.")));
     lines.join("\n")

@@ -2,7 +2,7 @@
 
 use super::usage::Usage;
 use crate::berth::Berth;
-use crate::berth::record::State;
+use crate::berth::record::{State, Trust};
 use crate::config::Settings;
 use crate::database;
 use crate::database::url::Server;
@@ -10,16 +10,15 @@ use crate::git::gitdir::{self, GitDir};
 use crate::project::Project;
 use crate::steps::due;
 use crate::sys::{both, hash, now, store, tree};
+use crate::vcs::base;
 use crate::vcs::landed::{self, Landing};
-use crate::vcs::{base, status};
+use crate::vcs::status::{self, Change};
 use anyhow::Result;
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-
-/// In the worktree's git directory, so that it goes when that does.
-const COMMITS_FILE: &str = "treeberth-commits.json";
 
 pub struct Standing {
     pub berth: Berth,
@@ -88,9 +87,9 @@ fn standing(berth: &Berth, bases: Option<&Bases>, settings: Option<&Settings>, u
     let record = &berth.record;
     let git_dir = berth.git_dir().filter(|_| berth.is_present());
     let changes = git_dir.as_ref().and_then(|git_dir| status::changes(git_dir, &record.path).ok());
-    let due = match settings {
+    let stale = match settings {
         Some(settings) if record.state == State::Ready && berth.is_present() => {
-            due::due(berth, settings).unwrap_or_default()
+            due_steps(berth, settings, git_dir.as_ref().zip(changes.as_deref())).unwrap_or_default()
         }
         _ => Vec::new(),
     };
@@ -101,7 +100,7 @@ fn standing(berth: &Berth, bases: Option<&Bases>, settings: Option<&Settings>, u
     Standing {
         commits: git_dir.zip(bases).and_then(|(git_dir, bases)| commits(berth, &git_dir, bases).ok()),
         changes: changes.map(|changes| changes.len()),
-        stale: due.iter().map(|step| format!("{}: {}", step.label, step.reason)).collect(),
+        stale,
         last_active: last_write.max(record.stopped).unwrap_or_default().max(record.created),
         has_agent: has_agent(berth),
         file_bytes: usage.bytes_of(berth),
@@ -110,32 +109,65 @@ fn standing(berth: &Berth, bases: Option<&Bases>, settings: Option<&Settings>, u
     }
 }
 
-/// This takes up to ten git commands, so the answer is kept until `HEAD` or a base moves.
 fn commits(berth: &Berth, git_dir: &GitDir, bases: &Bases) -> Result<Commits> {
     let (project, record) = (&berth.project, &berth.record);
     let all = match &record.landed_on {
         Some(branch) => landed::bases(project, Some(branch))?,
         None => bases.all.clone(),
     };
-    let key = hash::of([serde_json::to_string(&(git_dir.head_stamps(), &bases.default, &all))?]);
-    let file = git_dir.0.join(COMMITS_FILE);
-    if let Ok(Some(Remembered { key: old_key, commits })) = store::load(&file)
-        && old_key == key
-    {
-        return Ok(commits);
-    }
-    let (ahead, behind) = status::distance(git_dir, &bases.default)?;
-    let landing = landed::of_worktree(project, git_dir, record.base.as_deref(), &all)?;
-    let commits = Commits { ahead, behind, landed: matches!(landing, Landing::Landed) };
-    // In a sandbox, the git directory may be read-only.
-    let _ = store::save(&file, &Remembered { key, commits });
-    Ok(commits)
+    remembered(git_dir, "commits", (&bases.default, &all), || {
+        let (ahead, behind) = status::distance(git_dir, &bases.default)?;
+        let landing = landed::of_worktree(project, git_dir, record.base.as_deref(), &all)?;
+        Ok(Commits { ahead, behind, landed: matches!(landing, Landing::Landed) })
+    })
 }
 
-#[derive(Serialize, Deserialize)]
-struct Remembered {
-    key: String,
-    commits: Commits,
+type Changes = [(Change, PathBuf)];
+
+fn due_steps(berth: &Berth, settings: &Settings, git: Option<(&GitDir, &Changes)>) -> Result<Vec<String>> {
+    let look = || {
+        let due = due::due(berth, settings)?;
+        Ok(due.iter().map(|step| format!("{}: {}", step.label, step.reason)).collect())
+    };
+    let Some((git_dir, changes)) = git else { return look() };
+    let record = &berth.record;
+    let changed: Vec<PathBuf> = changes.iter().map(|(_, path)| record.path.join(path)).collect();
+    // Git names an untracked folder once, whatever changes inside it.
+    if changed.iter().any(|path| path.is_dir()) {
+        return look();
+    }
+    let stamps: Vec<_> =
+        changed.iter().map(|path| (path.to_string_lossy(), store::file_stamp(path))).collect();
+    let outputs = record.progress.iter().flat_map(|it| it.done.values()).flat_map(|done| &done.outputs);
+    let present: Vec<bool> = outputs.map(|output| tree::exists(&record.path.join(output))).collect();
+    let trusted = record.trust != Trust::Withheld;
+    remembered(git_dir, "due", (stamps, present, &record.progress, trusted, settings.fingerprint()?), look)
+}
+
+/// An answer takes several git commands, so it is kept until `HEAD` or `grounds` changes.
+fn remembered<T: Serialize + DeserializeOwned>(
+    git_dir: &GitDir,
+    question: &str,
+    grounds: impl Serialize,
+    answer: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    #[derive(Serialize, Deserialize)]
+    struct Memo<T> {
+        key: String,
+        answer: T,
+    }
+    let key = hash::of([serde_json::to_string(&(git_dir.head_stamps(), grounds))?]);
+    // In the git directory, so that it goes when that does.
+    let file = git_dir.0.join(format!("treeberth-{question}.json"));
+    if let Ok(Some(memo)) = store::load::<Memo<T>>(&file)
+        && memo.key == key
+    {
+        return Ok(memo.answer);
+    }
+    let memo = Memo { key, answer: answer()? };
+    // The git directory may be read-only, or removed by now, and is not made again.
+    let _ = store::replace(&file, &store::encode(&memo)?, 0o600);
+    Ok(memo.answer)
 }
 
 /// A person's `treeberth dev` is a session too, but no agent.

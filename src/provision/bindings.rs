@@ -1,6 +1,7 @@
 //! Writes a berth's values where its app reads them: overlays, env files, copied files and variables.
 
 use super::copies::Copier;
+use super::host;
 use super::overlays::{self, OverlayRequest};
 use crate::app::overlay::Overlay;
 use crate::app::plan::Plan;
@@ -8,7 +9,7 @@ use crate::app::replacements::{MovedPort, RenamedDatabase, Replacements};
 use crate::app::rewrite::{Assignment, Given, GivenBy, Rewritten};
 use crate::app::{compose, include, rewrite};
 use crate::berth::Berth;
-use crate::berth::record::{DevServer, Trust};
+use crate::berth::record::{DevServer, State, Trust};
 use crate::config::{Config, InitialData};
 use crate::database::sqlite;
 use crate::database::url::{Kind, Url};
@@ -36,6 +37,10 @@ pub fn write(
 ) -> Result<()> {
     let worktree = berth.record.path.clone();
     let main = berth.project.main.clone();
+    // A berth keeps its URLs, and so its logins, unless the user says otherwise.
+    if berth.record.state == State::Creating || config.dev.own_host.is_some() {
+        berth.record.own_host = host::choose(berth, plan, config, freshness, sparse)?;
+    }
     let replacements = &replacements(berth, plan, &own_names);
     let mut assignment = Assignment {
         worktree: &worktree,
@@ -109,7 +114,8 @@ fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacement
     let ports = planned.into_iter().filter_map(|(name, port)| {
         Some(MovedPort { dir: port.dir.clone(), main: port.main?, own: *numbers.get(name)? })
     });
-    Replacements { databases: databases.collect(), ports: ports.collect() }
+    let host = Some(berth.record.host()).filter(|host| *host != "localhost").map(str::to_owned);
+    Replacements { databases: databases.collect(), ports: ports.collect(), host }
 }
 
 fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, freshness: Freshness) -> Result<()> {
@@ -221,10 +227,13 @@ fn assign_compose(berth: &mut Berth, plan: &Plan, assignment: &mut Assignment<'_
 /// Fills in the `{{ name }}`s of a configured value.
 fn render(template: &str, berth: &Berth) -> Result<String> {
     let record = &berth.record;
-    let mut rendered = template.to_owned();
-    for found in crate::pattern!(r"\{\{\s*(.*?)\s*\}\}").captures_iter(template) {
+    // Every URL of the berth has one host.
+    let template = crate::pattern!(r"\blocalhost(:\{\{\s*ports\.)").replace_all(template, "{{ host }}$1");
+    let mut rendered = template.to_string();
+    for found in crate::pattern!(r"\{\{\s*(.*?)\s*\}\}").captures_iter(&template) {
         let value = match &found[1] {
             "name" => Some(record.name.clone()),
+            "host" => Some(record.host().to_owned()),
             "path" => Some(record.path.display().to_string()),
             "main" => Some(berth.project.main.display().to_string()),
             "database" => record.databases().next().map(|(_, own)| own.name.clone()),
@@ -233,7 +242,7 @@ fn render(template: &str, berth: &Berth) -> Result<String> {
             }
         };
         let Some(value) = value else {
-            let fix = "use name, path, main, database, or ports.NAME with a [ports.NAME] table";
+            let fix = "use name, host, path, main, database, or ports.NAME with a [ports.NAME] table";
             return Err(problem(format!("`{}` in the configuration has no value", &found[0]), fix));
         };
         rendered = rendered.replace(&found[0], &value);

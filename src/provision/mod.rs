@@ -3,6 +3,7 @@
 pub mod apply;
 mod bindings;
 mod copies;
+mod host;
 pub mod overlays;
 pub mod release;
 pub mod reserve;

@@ -53,7 +53,7 @@ pub fn write(berth: &mut Berth, request: &OverlayRequest<'_>, earlier: &Overlay)
     if !is_needed || !berth.project.is_git() {
         return Ok(Vec::new());
     }
-    let tracked = candidates(berth, &git_dir, request)?;
+    let tracked = candidates(berth, &git_dir, request.freshness, request.sparse)?;
     let texts = read(&tracked, &worktree, earlier);
     let mut overlay = Overlay { replacements: request.replacements.clone(), ..Overlay::default() };
     overlay.succeed(earlier);
@@ -149,11 +149,16 @@ fn put_on(
 }
 
 /// The env files, and the other files that name any database or port.
-fn candidates(berth: &Berth, git_dir: &GitDir, request: &OverlayRequest<'_>) -> Result<TrackedFiles> {
+pub(super) fn candidates(
+    berth: &Berth,
+    git_dir: &GitDir,
+    freshness: Freshness,
+    sparse: &[String],
+) -> Result<TrackedFiles> {
     let Berth { project, record, .. } = berth;
     match &record.base {
-        Some(commit) if request.freshness == Freshness::JustCheckedOut && record.trust == Trust::Own => {
-            of_commit(project, git_dir, &record.path, commit, request.sparse)
+        Some(commit) if freshness == Freshness::JustCheckedOut && record.trust == Trust::Own => {
+            of_commit(project, git_dir, &record.path, commit, sparse)
         }
         _ => search(git_dir, &record.path, &sources_with_local_urls(git_dir, &record.path)?),
     }

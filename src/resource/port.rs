@@ -47,10 +47,6 @@ pub fn acquire(berth: &mut Berth, name: &str, main: Option<u16>) -> Result<()> {
     ))
 }
 
-pub fn url(port: u16) -> String {
-    format!("http://localhost:{port}")
-}
-
 impl Lifecycle for PortClaim {
     fn stage(&self) -> Stage {
         Stage::Service
@@ -65,6 +61,10 @@ impl Lifecycle for PortClaim {
         let name = &self.name;
         let number = &berth.record.ports()[name];
         let is_served = name == "web" || berth.record.servers.iter().any(|server| server.name == *name);
-        vec![if is_served { format!("{name} {}", url(*number)) } else { format!("port {name} {number}") }]
+        vec![if is_served {
+            format!("{name} {}", berth.record.url(*number))
+        } else {
+            format!("port {name} {number}")
+        }]
     }
 }

@@ -158,7 +158,12 @@ impl StepRunner<'_> {
         let name = self.may_use_name(step).then(|| record.name.clone());
         let outputs = step.outputs.iter().map(|output| step.dir.join(output));
         BerthValues {
-            distinct: databases.chain(indexes).chain(addresses).chain(containers).collect(),
+            distinct: databases
+                .chain(indexes)
+                .chain(addresses)
+                .chain(containers)
+                .chain(record.own_host.clone())
+                .collect(),
             words: ports
                 .values()
                 .map(u16::to_string)

@@ -7,6 +7,7 @@ pub mod fault;
 pub mod hash;
 pub mod ignores;
 pub mod interrupt;
+pub mod localhost;
 pub mod lock;
 pub mod namespace;
 pub mod paths;

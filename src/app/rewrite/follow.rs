@@ -54,7 +54,9 @@ impl Rewriter<'_> {
             r"(?i)((?:(?:\b|%2F)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|lvh\.me|localtest\.me)|\[::1?\]|^)(?::|%3A))(\d+)\b"
         );
         let follow = |found: &regex_lite::Captures<'_>| {
-            found[1].to_owned() + &moved(&found[2]).unwrap_or_else(|| found[2].to_owned())
+            let Some(port) = moved(&found[2]) else { return found[0].to_owned() };
+            let host = replacements.host.as_deref().unwrap_or("localhost");
+            found[1].replace("localhost", host) + &port
         };
         address.replace_all(text, follow).into_owned()
     }

@@ -6,6 +6,7 @@
 pub mod databases;
 mod expression;
 pub mod files;
+pub mod hosts;
 mod outline;
 pub mod ports;
 mod urls;
@@ -23,6 +24,7 @@ use words::Environment;
 pub struct References {
     pub databases: Vec<NamedDatabase>,
     pub ports: Vec<NamedPort>,
+    pub insists_on_localhost: bool,
 }
 
 impl References {
@@ -34,11 +36,15 @@ impl References {
             text.extend(chunk.invalid().iter().map(|_| '?'));
         }
         let outline = Outline::new(&text, syntax, Environment::of(&path.to_string_lossy()));
-        Self { databases: databases::find(&outline), ports: ports::find(&outline) }
+        let insists_on_localhost = outline.lines.iter().any(|(range, scope)| {
+            hosts::insists_on_localhost(&text[range.clone()])
+                && outline.environment_at(range.start, *scope) != Environment::Deployed
+        });
+        Self { databases: databases::find(&outline), ports: ports::find(&outline), insists_on_localhost }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.databases.is_empty() && self.ports.is_empty()
+        self.databases.is_empty() && self.ports.is_empty() && !self.insists_on_localhost
     }
 }
 

@@ -7,7 +7,7 @@ use crate::berth::record::Trust;
 use crate::land::promote;
 use crate::ops::environment;
 use crate::provision::settings::AllSettings;
-use crate::resource::{port, servers};
+use crate::resource::servers;
 use crate::sys::port::answers;
 use crate::sys::process::Identity;
 use crate::sys::shell::ProcessGroup;
@@ -110,7 +110,7 @@ fn take_charge(found: &Berth, settings: &AllSettings, wanted: Ports) -> Result<B
 
 fn require_free_ports(berth: &Berth, fix: &str) -> Result<()> {
     match ports(berth).into_iter().find(|port| answers(*port)) {
-        Some(port) => Err(problem(format!("a server already answers at {}", port::url(port)), fix)),
+        Some(port) => Err(problem(format!("a server already answers at {}", berth.record.url(port)), fix)),
         None => Ok(()),
     }
 }

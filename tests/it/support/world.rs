@@ -52,7 +52,7 @@ pub struct World {
 }
 
 impl World {
-    /// `main` is an empty folder. Nothing is built in the background, until [`Self::with_spares`].
+    /// `main` is an empty folder. Spares are built in the background, as for any user.
     pub fn empty() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
@@ -67,7 +67,8 @@ impl World {
             ("PATH", &path),
             ("LANG", "C.UTF-8"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
-            ("TREEBERTH_CACHE__SPARES", "0"),
+            // Otherwise URLs would depend on this machine's resolver.
+            ("TREEBERTH_DEV__OWN_HOST", "false"),
         ];
         let passed_on = PASSED_ON.iter().filter_map(|name| Some((name.to_string(), std::env::var_os(name)?)));
         let variables = passed_on.chain(own.map(|(name, value)| (name.to_owned(), value.into()))).collect();
@@ -128,6 +129,13 @@ impl World {
             .args([edits])
             .ok();
         self.push();
+        self
+    }
+
+    /// For a test that counts runs or looks at the cache: nothing is built in the background.
+    #[allow(dead_code)]
+    pub fn without_spares(mut self) -> Self {
+        self.variables.insert("TREEBERTH_CACHE__SPARES".into(), "0".into());
         self
     }
 
