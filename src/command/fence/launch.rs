@@ -4,7 +4,7 @@ use super::policy::Policy;
 use super::report::Report;
 use super::request::{self, Answer, FenceRequest};
 use crate::sys::shell::{self, Outcome, Variables};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::path::Path;
 use std::time::Duration;
 

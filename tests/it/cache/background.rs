@@ -5,7 +5,7 @@ use serde_json::json;
 
 /// A step that makes about 1 MB from the file `input`, after running `first`.
 fn project(first: &str, cache: &str) -> World {
-    let world = World::new().with_spares();
+    let world = World::new();
     let run = format!(
         "echo built >> \"$TREEBERTH_MAIN/../runs\"; {first}; head -c 1000000 /dev/zero | cat input - > out.private"
     );
@@ -114,7 +114,7 @@ fn the_least_recently_used_result_goes_first() {
 
 #[test]
 fn spares_and_their_databases_stay_within_max_size() {
-    let world = World::new().with_postgres().with_spares();
+    let world = World::new().with_postgres();
     let step = "[[setup]]\nrun = 'psql -q $DATABASE_URL -c \"CREATE TABLE t ()\"'\ndatabase = true";
     let cached = || {
         world.pg().sql("postgres", "SELECT count(*), coalesce(sum(pg_database_size(oid)), 0) FROM pg_database WHERE datname LIKE 'tb%'")

@@ -4,7 +4,7 @@ use crate::support::{World, eventually};
 
 #[test]
 fn the_main_data_is_copied_whether_or_not_it_is_in_use_and_its_sessions_live_on() {
-    let world = World::new().with_postgres().with_spares();
+    let world = World::new().with_postgres();
     world.configure("[database]\nfrom = 'main'\n[[setup]]\nrun = '''psql -q $DATABASE_URL -c \"INSERT INTO notes VALUES ('migrated')\"'''\ndatabase = true");
     let notes = |name: &str| world.pg().sql(&world.database(&world.create(name)), "TABLE notes");
     world.pg().sql("shop_dev", "CREATE TABLE notes AS SELECT 'one' AS body");

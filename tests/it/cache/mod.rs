@@ -16,7 +16,7 @@ use std::path::Path;
 /// A small app for the real npm, with no configuration, that needs no registry. Each real run of
 /// `npm ci` or of its migrations leaves a line in `runs`.
 fn app() -> World {
-    let world = World::new().with_postgres().with_spares();
+    let world = World::new().with_postgres();
     let npm = treeberth::sys::shell::find_program("npm").unwrap();
     world.install(
         "npm",

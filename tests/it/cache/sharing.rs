@@ -63,7 +63,7 @@ fn a_spare_is_taken_by_renaming_and_not_by_copying() {
 
 #[test]
 fn with_no_configuration_a_new_migration_costs_no_install_and_other_commits_cost_nothing() {
-    let world = World::new().with_postgres().with_example("nextjs");
+    let world = World::new().with_postgres().with_example("nextjs").without_spares();
     let npm = treeberth::sys::shell::find_program("npm").unwrap();
     world.install(
         "npm",
@@ -83,7 +83,7 @@ fn with_no_configuration_a_new_migration_costs_no_install_and_other_commits_cost
 }
 
 fn many_files() -> World {
-    let world = World::new().with_spares();
+    let world = World::new();
     world.configure("[[setup]]\nrun = 'mkdir -p node_modules/a; cd node_modules; touch a/b; seq 600 | xargs touch'\noutputs = ['node_modules']\n[cache]\nspares = 4");
     world.sh(&world.main, "mkdir src; for i in $(seq 600); do echo old > src/$i.js; done");
     world.push();

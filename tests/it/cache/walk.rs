@@ -57,7 +57,7 @@ struct Walk {
 
 impl Walk {
     fn start(manager: Manager, seed: u64) -> Self {
-        let world = World::new().with_postgres().with_spares();
+        let world = World::new().with_postgres();
         world.write(".gitignore", ".env\n*.private\nnode_modules\n.venv\n");
         world.write("migrate.sh", MIGRATOR);
         world.write("scripts/own.sh", OWN_SCRIPT);

@@ -21,7 +21,7 @@ fn shop(world: World, script: &str) -> World {
 #[test]
 fn a_working_copy_gets_the_same_berth() {
     for script in [HG, SVN] {
-        let world = shop(World::empty(), script).with_postgres().with_spares();
+        let world = shop(World::empty(), script).with_postgres();
         world.write(".worktreeinclude", "*.private");
         world.write("key.private", "key");
         let first = world.create("first");

@@ -27,7 +27,7 @@ fn pull_and_merge_requests_are_fetched_as_they_now_are() {
 #[test]
 fn nothing_runs_before_setup_and_nothing_enters_the_cache() {
     for way in WAYS {
-        let world = shop(World::new());
+        let world = shop(World::new()).without_spares();
         world.push_from_elsewhere("refs/pull/1/head", "printf theirs > deps.lock");
         let worktree = world.create_by(way, "pr-1");
         let before = world.step_runs();
@@ -64,7 +64,7 @@ fn it_gets_a_database_a_port_and_the_cached_results_that_match() {
 
 #[test]
 fn a_worktree_that_builds_on_one_runs_nothing_either() {
-    let world = shop(World::new());
+    let world = shop(World::new()).without_spares();
     world.set_worktree_settings(json!({ "baseRef": "head" }));
     let commit = world.push_from_elsewhere("refs/pull/1/head", "printf theirs > deps.lock");
     let pull = world.create("pr-1");

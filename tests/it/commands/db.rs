@@ -110,7 +110,7 @@ fn a_failed_reset_leaves_the_old_data() {
 
 #[test]
 fn a_reset_that_fails_on_one_database_leaves_the_old_data_in_all() {
-    let world = World::new().with_postgres();
+    let world = World::new().with_postgres().without_spares();
     let others = format!("QUEUE_URL={}\nCACHE_DB=sqlite:cache.db\n", world.pg().url("shop_queue"));
     world.write(".env", &(read(world.main.join(".env")) + &others));
     let shop = Shop::of(world);

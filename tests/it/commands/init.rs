@@ -42,7 +42,7 @@ fn registers_from_a_subfolder_is_repeatable_and_can_be_undone() {
 
 #[test]
 fn works_before_the_first_commit_but_not_outside_a_repository() {
-    let world = World::empty().with_spares();
+    let world = World::empty();
     world.treeberth(&["init"]).run().refused(&["not in a git", "git init"]);
     world.sh(&world.main, "git init -q");
 
@@ -151,7 +151,7 @@ fn a_stack_is_set_among_the_users_own_lines_and_a_wrong_one_changes_nothing() {
 
 #[test]
 fn starts_warming() {
-    let world = World::new().with_spares();
+    let world = World::new();
     world.configure(
         "[[setup]]\nrun = 'mkdir node_modules; touch \"$HOME/built\"'\noutputs = ['node_modules']",
     );

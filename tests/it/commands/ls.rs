@@ -64,7 +64,7 @@ fn fits_100_columns_in_colour_and_keeps_subagents_names_whole() {
 
 #[test]
 fn ends_with_a_line_on_spares_cache_and_trash() {
-    let world = World::new();
+    let world = World::new().without_spares();
     assert_eq!(world.treeberth(&["ls", "--json"]).ok(), "[]");
     let worktree = world.create("x");
     write(worktree.join("work"), "unsaved");

@@ -62,7 +62,7 @@ fn a_long_step_has_a_spinner_on_a_terminal_and_a_plain_line_elsewhere() {
     assert!(!screen.starts_with("running"), "no spinner in:\n{screen}");
     write(world.main.join("go"), "");
     let screen = terminal.wait_for("status 0");
-    assert_eq!(screen.matches("slow").count(), 1, "the spinner was left behind:\n{screen}");
+    assert_eq!(screen.matches("running the step").count(), 1, "the spinner was left behind:\n{screen}");
     assert_has(&screen, &["running the step `slow` (", " s)"]);
 
     let piped = world.treeberth(&["new", "unseen"]).run();

@@ -52,7 +52,7 @@ fn run_passes_on_variables_arguments_input_and_status() {
 
 #[test]
 fn config_prints_the_merged_layers_as_a_configuration() {
-    let world = World::new();
+    let world = World::new().without_spares();
     world.write("package.json", r#"{"scripts":{"dev":"next dev"}}"#);
     world.write("package-lock.json", "{}");
     write(

@@ -138,7 +138,7 @@ fn setup_and_teardown_are_fenced_unless_they_say_otherwise() {
 
 #[test]
 fn a_migration_that_never_connects_is_reported_and_not_cached() {
-    let world = world();
+    let world = world().without_spares();
     world.only_step("echo run >> ~/runs", "database = true");
     for name in ["x", "y"] {
         let run = world.treeberth(&["new", name]).run();

@@ -91,7 +91,7 @@ fn a_moved_or_copied_line_is_cleaned_even_without_treeberth() {
 
 #[test]
 fn an_overlay_is_no_work_and_an_edited_one_comes_back_and_lands() {
-    let world = shop().with_spares();
+    let world = shop();
     world.treeberth(&["warm"]).ok();
     let [a, b] = ["a", "b"].map(|name| world.create(name));
     assert_eq!(world.treeberth(&["conflicts", "--json"]).ok(), "[]");

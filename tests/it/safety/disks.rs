@@ -67,7 +67,7 @@ fn a_create_on_a_full_disk_succeeds_or_says_why_and_leaves_nothing() {
 #[test]
 fn the_cache_and_the_spares_stop_growing_on_a_nearly_full_disk() {
     let Some(_) = on_a_small_disk() else { return };
-    let world = World::new().with_spares();
+    let world = World::new();
     world.configure("[[setup]]\nrun = 'head -c 1000000 /dev/zero > out.private'\noutputs = ['out.private']");
     let cached = || world.sh(&world.state(), "find cache -size +900k | wc -l").trim().to_owned();
     world.treeberth(&["init"]).ok();

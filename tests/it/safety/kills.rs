@@ -33,7 +33,7 @@ fn kill_create_everywhere(world: &World, expected: &[&str], prepare: impl Fn()) 
 
 #[test]
 fn a_create_that_builds_is_recovered_after_a_kill_at_any_boundary() {
-    let world = full_world();
+    let world = full_world().without_spares();
     kill_create_everywhere(&world, &["checkout:placed", "port:claimed", "step:ran", "create:ready"], || {
         world.treeberth(&["gc", "--all"]).ok();
     });
@@ -43,7 +43,7 @@ fn a_create_that_builds_is_recovered_after_a_kill_at_any_boundary() {
 
 #[test]
 fn on_mariadb_and_redis_a_create_is_recovered_after_a_kill_at_any_boundary() {
-    let world = full_world_on_mariadb();
+    let world = full_world_on_mariadb().without_spares();
     kill_create_everywhere(&world, &["redis:claimed", "database:renamed"], || {
         world.treeberth(&["gc", "--all"]).ok();
     });

@@ -57,7 +57,7 @@ fn a_database_that_is_renamed_is_no_longer_the_berths() {
 
 #[test]
 fn a_schema_dump_holds_nothing_of_ours() {
-    for world in [full_world(), full_world_on_mariadb()].map(World::with_spares) {
+    for world in [full_world(), full_world_on_mariadb()] {
         world.treeberth(&["warm"]).ok();
         let path = world.create("a");
         let database = world.database(&path);
@@ -103,7 +103,7 @@ fn what_a_sibling_names_is_dropped_only_after_that_sibling() {
 
 #[test]
 fn on_mariadb_a_spare_that_is_not_whole_is_never_taken() {
-    let world = full_world_on_mariadb();
+    let world = full_world_on_mariadb().without_spares();
     world.treeberth(&["warm"]).ok();
     // Killed with the spare under its name, and not yet sealed. Without its table, it is as it was a moment before.
     let mariadb = world.mariadb().unwrap();

@@ -8,7 +8,7 @@ use treeberth::sys::shell::Variables;
 
 #[test]
 fn nothing_of_a_repository_runs_until_this_user_has_asked() {
-    let mut world = World::new().with_spares();
+    let mut world = World::new();
     world.configure("[[setup]]\nrun = 'touch ~/ran out.private'\noutputs = ['out.private']");
     world.treeberth(&["init"]).ok();
     world.settle();

@@ -87,7 +87,7 @@ fn the_repository_at_a_second_path_leaves_its_worktrees_alone() {
 
 #[test]
 fn commands_that_read_change_nothing_even_after_a_move() {
-    let mut world = full_world().with_redis();
+    let mut world = full_world().with_redis().without_spares();
     world.create("a");
     world.settle();
     world.sh(&world.root, "mv shop store; rm -r home/.local/state/treeberth/registry/redis*");
@@ -103,7 +103,7 @@ fn commands_that_read_change_nothing_even_after_a_move() {
 
 #[test]
 fn stray_files_in_our_folders_are_ignored() {
-    let world = full_world().with_spares();
+    let world = full_world();
     world.sh(&world.create("trashed"), "touch work && treeberth rm trashed");
     world.create("a");
     world.settle();

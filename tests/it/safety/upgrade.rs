@@ -85,7 +85,7 @@ fn world_of_version_1() -> (World, u16) {
     write_files(&world, busy_port);
     world.sh(&world.main, INDEXES);
     create_databases(&world);
-    (world.with_spares(), busy_port)
+    (world, busy_port)
 }
 
 #[test]

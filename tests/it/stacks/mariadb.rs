@@ -50,7 +50,7 @@ impl MariaDb {
 #[test]
 fn an_own_database_from_a_spare_has_its_views_triggers_and_foreign_keys() {
     let mariadb = MariaDb::new();
-    let world = mariadb.project().with_spares();
+    let world = mariadb.project();
     world.treeberth(&["warm"]).ok();
     world.settle();
     let before = mariadb.databases();

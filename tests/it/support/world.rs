@@ -133,15 +133,8 @@ impl World {
     }
 
     /// For a test that counts runs or looks at the cache: nothing is built in the background.
-    #[allow(dead_code)]
     pub fn without_spares(mut self) -> Self {
         self.variables.insert("TREEBERTH_CACHE__SPARES".into(), "0".into());
-        self
-    }
-
-    /// Goes back to the default of building in the background.
-    pub fn with_spares(mut self) -> Self {
-        self.variables.remove("TREEBERTH_CACHE__SPARES");
         self
     }
 
