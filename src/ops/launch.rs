@@ -2,6 +2,7 @@
 
 use crate::berth::Berth;
 use crate::project::Project;
+use crate::sys::process;
 use crate::sys::process::Identity;
 use crate::sys::{shell, trace};
 use anyhow::Result;
@@ -9,7 +10,7 @@ use std::process::{Command, Stdio};
 
 /// This executable, in a session of its own and with none of our pipes.
 pub fn detached_self() -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(process::own_program()?);
     command.current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command.env_remove(Berth::STARTED_BY).envs(trace::level().map(|level| (trace::VARIABLE, level)));
     #[cfg(feature = "fault-points")]

@@ -98,3 +98,12 @@ pub fn session_size(leader: u32) -> usize {
     let living = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
     living.filter(|it| it.session_id() == Some(Pid::from_u32(leader))).count()
 }
+
+/// This program's path. If an upgrade has replaced the file, Linux adds a word to it.
+pub fn own_program() -> anyhow::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path
+        .to_str()
+        .and_then(|text| text.strip_suffix(" (deleted)"))
+        .map_or_else(|| path.clone(), Into::into))
+}

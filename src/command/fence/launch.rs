@@ -3,6 +3,7 @@
 use super::policy::Policy;
 use super::report::Report;
 use super::request::{self, Answer, FenceRequest};
+use crate::sys::process;
 use crate::sys::shell::{self, Outcome, Variables};
 use anyhow::Result;
 use std::path::Path;
@@ -12,7 +13,7 @@ use std::time::Duration;
 pub fn launch(request: &FenceRequest, dir: &Path, limit: Duration) -> Result<(Outcome, Answer)> {
     let file = tempfile::NamedTempFile::new()?;
     request::write(file.as_file(), request)?;
-    let program = std::env::current_exe().context("cannot find treeberth's own executable")?;
+    let program = process::own_program()?;
     let words = [&*program.to_string_lossy(), "fence", &file.path().to_string_lossy()];
     let variables = Variables { session_log: request.variables.session_log.clone(), ..Variables::default() };
     let outcome = shell::run(&words, dir, &variables, limit)?;

@@ -11,6 +11,7 @@ use crate::git::Git;
 use crate::git::config::GitConfig;
 use crate::git::gitdir::GitDir;
 use crate::project::Project;
+use crate::sys::process;
 use crate::sys::{shell, store, tree};
 use anyhow::Result;
 use reversal::Reversal;
@@ -115,7 +116,7 @@ fn write_config(git_dir: &GitDir, worktree: &Path) -> Result<()> {
     let relative: PathBuf = up.chain(attributes.iter().skip(shared).map(Path::new)).collect();
     let setting = |path: &Path| format!("[core]\n\tattributesFile = {}\n", quote(&path.to_string_lossy()));
 
-    let program = std::env::current_exe()?;
+    let program = process::own_program()?;
     let clean = format!("folder={FOLDER_IN_SHELL}; set -- %f; . \"$folder/clean\"");
     let smudge = format!(
         "for program in {} treeberth; do command -v \"$program\" >/dev/null && \

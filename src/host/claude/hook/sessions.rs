@@ -6,6 +6,7 @@ use crate::berth::record::Purpose;
 use crate::berth::{Berth, name};
 use crate::land::guard;
 use crate::ops::{briefing, environment, launch, warm};
+use crate::sys::process;
 use crate::sys::{now, progress, store};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ const RESUMED_IN_MAIN: &str = "This session was resumed in the main checkout. If
 /// The client runs this line before each command, in that command's folder, so it follows the agent around.
 pub fn export_variables() -> Result<()> {
     let Some(file) = std::env::var_os("CLAUDE_ENV_FILE").map(PathBuf::from) else { return Ok(()) };
-    let program = std::env::current_exe()?;
+    let program = process::own_program()?;
     let line = format!("eval \"$({} env 2>/dev/null)\"", shell_words::quote(&program.to_string_lossy()));
     if std::fs::read_to_string(&file).is_ok_and(|text| text.contains(&line)) {
         return Ok(());
