@@ -7,6 +7,7 @@ use crate::app::search::{References, hosts};
 use crate::app::{overlay, sources};
 use crate::berth::{Berth, name};
 use crate::config::Config;
+use crate::git::gitdir::GitDir;
 use crate::sys::{localhost, store};
 use crate::vcs::status::Freshness;
 use anyhow::Result;
@@ -63,7 +64,7 @@ fn what_insists_on_localhost(
     if let Some(file) = ignored.find(|file| insists(&file.path, &file.bytes)) {
         return Ok(Some(file.path.display().to_string()));
     }
-    let Some(git_dir) = berth.git_dir() else { return Ok(None) };
+    let Some(git_dir) = GitDir::of(&berth.record.path) else { return Ok(None) };
     let mut tracked = overlays::candidates(berth, &git_dir, freshness, sparse)?.files.into_keys();
     let found = tracked.find(|path| {
         search_files::read(&berth.record.path.join(path)).is_some_and(|bytes| insists(path, &bytes))

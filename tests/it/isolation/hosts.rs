@@ -75,6 +75,8 @@ fn no_url_has_one_if_the_system_or_the_app_would_refuse_it() {
     world.write("shop/settings.py", "ALLOWED_HOSTS = [\n    'localhost',\n]\n");
     world.push();
     assert_eq!(host_of(&world, &world.create("x")), "localhost");
+    world.sh(&world.main, "git worktree add -q ../adopted && cd ../adopted && treeberth setup");
+    assert_eq!(host_of(&world, &world.root.join("adopted")), "localhost");
 }
 
 #[test]
