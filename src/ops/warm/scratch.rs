@@ -2,6 +2,7 @@
 
 use crate::berth::Berth;
 use crate::berth::record::Purpose;
+use crate::cache::recycle;
 use crate::cache::spares::Pool;
 use crate::config::Detected;
 use crate::project::Project;
@@ -55,6 +56,7 @@ pub fn build(project: &Project, settings: &AllSettings, commit: &str) -> Result<
         apply::provision(berth, settings, prefetched, Freshness::JustCheckedOut)
     });
     let released = built.and_then(|mut berth| {
+        recycle::offer(project, &berth.record.made, &berth.record.path);
         release::release(&mut berth, Removal::Rollback).and(tree::remove(&berth.log()))
     });
     clear(project).and(released)
