@@ -22,7 +22,7 @@ pub enum Contents {
 }
 
 pub struct StagedDatabase {
-    pub origin: String,
+    pub main_id: String,
     pub server: Server,
     pub name: String,
     /// `None` until it exists.
@@ -75,10 +75,10 @@ pub fn has_templates<'a>(
     if entry.templates.is_empty() {
         return Ok(true);
     }
-    for (origin, server) in origins {
-        let is_there = match entry.templates.iter().find(|it| it.origin == origin) {
+    for (main_id, server) in origins {
+        let is_there = match entry.templates.iter().find(|it| it.main_id == main_id) {
             Some(template) => has_template(servers, server, &template.name)?,
-            None => entry.origins.contains(&origin),
+            None => entry.origins.contains(&main_id),
         };
         if !is_there {
             return Ok(false);
@@ -109,7 +109,7 @@ impl StagedDatabase {
     fn make(&self, servers: &mut Servers) -> Result<()> {
         let filling = match &self.wanted {
             Contents::Template(name) | Contents::Main(name) => Filling::CopyOf(name),
-            Contents::Empty | Contents::Unique => Filling::EmptyLike(&self.origin),
+            Contents::Empty | Contents::Unique => Filling::EmptyLike(&self.main_id),
         };
         let made = servers.make(&self.server, filling);
         // The template may have been evicted before the copy, or during it.
@@ -124,13 +124,13 @@ impl StagedDatabase {
 
 impl StagedDatabases {
     pub fn can_use(&mut self, entry: &CacheEntry) -> Result<bool> {
-        let hosts = self.list.iter().map(|database| (database.origin.clone(), &database.server));
+        let hosts = self.list.iter().map(|database| (database.main_id.clone(), &database.server));
         has_templates(entry, hosts, &mut self.servers)
     }
 
     pub fn want(&mut self, entry: &CacheEntry) {
         for database in &mut self.list {
-            if let Some(template) = entry.templates.iter().find(|it| it.origin == database.origin) {
+            if let Some(template) = entry.templates.iter().find(|it| it.main_id == database.main_id) {
                 database.wanted = Contents::Template(template.name.clone());
             }
         }
@@ -212,7 +212,7 @@ impl StagedDatabases {
     pub fn copy_first_to(&mut self, origins: &[String]) -> Result<()> {
         let Some((first, others)) = self.list.split_first_mut() else { return Ok(()) };
         for other in
-            others.iter_mut().filter(|it| origins.contains(&it.origin) && it.wanted == Contents::Empty)
+            others.iter_mut().filter(|it| origins.contains(&it.main_id) && it.wanted == Contents::Empty)
         {
             other.wanted = match &first.wanted {
                 Contents::Unique => Contents::Main(first.name.clone()),
@@ -240,7 +240,7 @@ impl StagedDatabases {
     pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
         let prefix = cache_of(&self.servers).prefix();
         let mut copies = Vec::new();
-        entry.origins = self.list.iter().map(|database| database.origin.clone()).collect();
+        entry.origins = self.list.iter().map(|database| database.main_id.clone()).collect();
         for (index, database) in self.list.iter().filter(|it| it.wanted == Contents::Unique).enumerate() {
             let copy = self.servers.make(&database.server, Filling::CopyOfOwn(&database.name))?;
             let engine = self.servers.on(&database.server)?;
@@ -248,7 +248,7 @@ impl StagedDatabases {
             engine.close(&copy)?;
             let name = format!("{prefix}{}{index:02}", entry.id);
             entry.templates.push(Template {
-                origin: database.origin.clone(),
+                main_id: database.main_id.clone(),
                 name,
                 bytes: engine.size(&copy)?,
             });

@@ -61,7 +61,8 @@ pub enum Verdict {
 /// A database as a step left it.
 #[derive(Serialize, Deserialize, Clone)]
 pub struct Template {
-    pub origin: String,
+    #[serde(rename = "origin")]
+    pub main_id: String,
     pub name: String,
     pub bytes: u64,
 }

@@ -119,9 +119,9 @@ fn start(project: &Project) -> Result<()> {
     let databases = forecast
         .origins
         .iter()
-        .map(|origin| match origin.host.kind {
-            Kind::Redis => format!("index {} on {}", origin.name, origin.host),
-            Kind::Postgres | Kind::Mysql => format!("{} on {}", origin.name, origin.host),
+        .map(|main_database| match main_database.host.kind {
+            Kind::Redis => format!("index {} on {}", main_database.name, main_database.host),
+            Kind::Postgres | Kind::Mysql => format!("{} on {}", main_database.name, main_database.host),
         })
         .chain(forecast.sqlite);
     let steps = forecast.steps.iter().map(|step| step.label());

@@ -50,9 +50,10 @@ fn examine_needs(project: &Project, forecast: &Forecast, report: &mut dyn FnMut(
         report(Ok(format!("each worktree has its own: {}", forecast.named_by.join(", "))).into());
     }
     let mut seen = BTreeSet::new();
-    for origin in forecast.origins.iter().filter(|origin| seen.insert(origin.host.id())) {
-        report(match server(&origin.host) {
-            Err(error) if !origin.is_required => Finding::Note(format!("{error:#}")),
+    for main_database in forecast.origins.iter().filter(|main_database| seen.insert(main_database.host.id()))
+    {
+        report(match server(&main_database.host) {
+            Err(error) if !main_database.is_required => Finding::Note(format!("{error:#}")),
             outcome => outcome.into(),
         });
     }

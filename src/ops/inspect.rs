@@ -1,7 +1,7 @@
 //! Says what a new worktree would be given, and changes nothing.
 
 use crate::app::plan::Plan;
-use crate::app::services::Origin;
+use crate::app::services::MainDatabase;
 use crate::app::sources::Sources;
 use crate::config::{Detected, InitialData, Step};
 use crate::project::Project;
@@ -12,7 +12,7 @@ use anyhow::Result;
 /// What a worktree of the main checkout's files would be given.
 pub struct Forecast {
     pub detected: Detected,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<MainDatabase>,
     pub sqlite: Vec<String>,
     /// The variables and files that would name the worktree's own databases.
     pub named_by: Vec<String>,

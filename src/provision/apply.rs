@@ -4,7 +4,7 @@
 use super::settings::AllSettings;
 use super::{bindings, steps};
 use crate::app::plan::Plan;
-use crate::app::services::{Origin, Services};
+use crate::app::services::{MainDatabase, Services};
 use crate::app::sources::Sources;
 use crate::berth::Berth;
 use crate::berth::record::State;
@@ -76,7 +76,7 @@ pub fn provision(
     let mut staged = StagedDatabases { servers: prefetched.servers, list: Vec::new() };
     let mut own_names = Vec::new();
     for main in &plan.services.origins {
-        let main = &Origin {
+        let main = &MainDatabase {
             is_required: main.is_required && prefetched.extent == Extent::Everything,
             ..main.clone()
         };

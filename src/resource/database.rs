@@ -4,7 +4,7 @@
 //! That holds when a tool drops it and makes it again, and ends when someone renames it.
 
 use super::lifecycle::{Lifecycle, Released, Removal, Stage};
-use crate::app::services::{Origin, Services};
+use crate::app::services::{MainDatabase, Services};
 use crate::app::sources::{self, Sources};
 use crate::berth::Berth;
 use crate::berth::resources::{Databases, OwnDatabase, Resource};
@@ -77,7 +77,7 @@ fn read_in_use(project: &Project, owner_id: &str) -> Result<InUse> {
 }
 
 /// The databases and Redis indexes that the main checkout names now.
-pub fn named_by_main(project: &Project) -> Result<Vec<Origin>> {
+pub fn named_by_main(project: &Project) -> Result<Vec<MainDatabase>> {
     let mut sources = Sources::load(project)?;
     Ok(Services::find(&mut sources, &Settings::load(project)?.own, &project.main)?.origins)
 }
@@ -86,7 +86,7 @@ pub fn named_by_main(project: &Project) -> Result<Vec<Origin>> {
 /// The database itself is made later, by [`StagedDatabases::settle`].
 pub fn acquire(
     berth: &mut Berth,
-    main: &Origin,
+    main: &MainDatabase,
     from: InitialData,
     staged: &mut StagedDatabases,
 ) -> Result<String> {
@@ -130,18 +130,18 @@ pub fn acquire(
     let mut logins = staged.list.iter().map(|database| &database.server);
     let server = logins.find(|it| it.id() == main.host.id()).unwrap_or(&main.host).clone();
     record(berth, &server, OwnDatabase { name: name.clone(), main: main.id() }, staged);
-    staged.list.push(StagedDatabase { origin: main.id(), server, name: name.clone(), holds, wanted });
+    staged.list.push(StagedDatabase { main_id: main.id(), server, name: name.clone(), holds, wanted });
     berth.save()?;
     Ok(name)
 }
 
 /// An app may log in as a role with few rights, and keep the owner's login for its migrations.
-fn with_login_that_creates(main: &Origin, servers: &mut Servers) -> Origin {
+fn with_login_that_creates(main: &MainDatabase, servers: &mut Servers) -> MainDatabase {
     let owner = servers.owner.clone();
     if !main.other_logins.is_empty() {
         for login in [&main.host].into_iter().chain(&main.other_logins) {
             if servers.on(login).and_then(|engine| engine.check_rights(&owner)).is_ok() {
-                return Origin { host: login.clone(), ..main.clone() };
+                return MainDatabase { host: login.clone(), ..main.clone() };
             }
             servers.disconnect(login);
         }
@@ -170,7 +170,7 @@ fn record(berth: &mut Berth, server: &Server, own: OwnDatabase, staged: &StagedD
 }
 
 /// A name that is not in use, nor any that would count as derived from it.
-fn free_name(berth: &Berth, main: &Origin, repository: &str, listed: &[Listed]) -> String {
+fn free_name(berth: &Berth, main: &MainDatabase, repository: &str, listed: &[Listed]) -> String {
     let is_free = |name: &String| {
         !listed.iter().any(|it| it.name == *name || names::is_derived(&it.name, name))
             && !berth.record.databases().any(|(_, own)| own.name == *name)

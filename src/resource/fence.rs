@@ -1,11 +1,11 @@
 //! What a berth's steps and teardowns may reach.
 
-use crate::app::services::Origin;
+use crate::app::services::MainDatabase;
 use crate::berth::Berth;
 use crate::command::fence::Policy;
 
 /// `mains` are the main checkout's databases.
-pub fn policy(berth: &Berth, mains: &[Origin]) -> Policy {
+pub fn policy(berth: &Berth, mains: &[MainDatabase]) -> Policy {
     let record = &berth.record;
     let mut policy = Policy {
         worktree: record.path.clone(),

@@ -1,7 +1,7 @@
 //! A numbered Redis database that was empty, and that no other berth or main checkout has claimed.
 
 use super::lifecycle::{Lifecycle, Released, Removal, Stage};
-use crate::app::services::{Origin, Services};
+use crate::app::services::{MainDatabase, Services};
 use crate::berth::Berth;
 use crate::berth::resources::{RedisIndex, Resource};
 use crate::database::redis::{self, Redis};
@@ -20,10 +20,10 @@ pub fn main_claimant_id(repository: &str) -> String {
 }
 
 /// Keeps other repositories' berths off the indexes that this main checkout uses.
-pub fn reserve_main_indexes(project: &Project, named: &[Origin]) -> Result<()> {
+pub fn reserve_main_indexes(project: &Project, named: &[MainDatabase]) -> Result<()> {
     let main = Claimant { id: main_claimant_id(&project.id()?), state: project.state.clone() };
-    for origin in named.iter().filter(|origin| origin.server.kind == Kind::Redis) {
-        let slot = redis::slot(&origin.server, origin.name.parse().unwrap_or(0))?;
+    for main_database in named.iter().filter(|main_database| main_database.server.kind == Kind::Redis) {
+        let slot = redis::slot(&main_database.server, main_database.name.parse().unwrap_or(0))?;
         if !slot.is_taken() {
             slot.claim(&main)?;
         }
@@ -32,7 +32,7 @@ pub fn reserve_main_indexes(project: &Project, named: &[Origin]) -> Result<()> {
 }
 
 /// Gives the berth's index in place of `main`, claiming one unless it has one.
-pub fn acquire(berth: &mut Berth, main: &Origin, services: &Services) -> Result<u16> {
+pub fn acquire(berth: &mut Berth, main: &MainDatabase, services: &Services) -> Result<u16> {
     if let Some(known) = berth.record.redis_indexes().find(|it| it.main == main.id()) {
         return Ok(known.index);
     }

@@ -157,7 +157,7 @@ impl StepRunner<'_> {
         progress::say(format_args!("checking that `{}` applies each migration only once", step.label()));
         self.deliver_all()?;
         let is_filled =
-            |database: &StagedDatabase| entry.templates.iter().any(|it| it.origin == database.origin);
+            |database: &StagedDatabase| entry.templates.iter().any(|it| it.main_id == database.main_id);
         let before = self.databases.digests(is_filled)?;
         // The fence expects a step to change a new database.
         let data = self.chain.data.take();

@@ -64,7 +64,7 @@ impl StepRunner<'_> {
         let tests = test_databases::to_copy_into(self.plan, self.config);
         let Some(own) = self.databases.list.first().map(|first| first.name.clone()) else { return Ok(()) };
         let names =
-            self.databases.list.iter().filter(|it| tests.contains(&it.origin)).map(|it| it.name.clone());
+            self.databases.list.iter().filter(|it| tests.contains(&it.main_id)).map(|it| it.name.clone());
         for name in names.collect::<Vec<_>>() {
             let mut variables = self.berth.variables_in(&step.dir);
             for value in variables.set.values_mut().filter(|value| !value.contains(&name)) {
@@ -89,7 +89,7 @@ impl StepRunner<'_> {
         // A test database that stays as it is gets the migrated one's copy.
         let tests = test_databases::to_copy_into(self.plan, self.config);
         let is_known_test = |it: &StagedDatabase| {
-            step.reads_env && tests.contains(&it.origin) && it.wanted != Contents::Unique
+            step.reads_env && tests.contains(&it.main_id) && it.wanted != Contents::Unique
         };
         let test_digests = self.databases.digests(is_known_test)?;
         let activity = self.databases.activity()?;

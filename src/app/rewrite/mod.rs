@@ -120,8 +120,10 @@ impl Rewriter<'_> {
             return given.value.clone();
         }
         match self.services.roles.get(&index) {
-            Some(Role::Url(origin)) => self.own_url(text, *origin).unwrap_or_else(|| text.to_owned()),
-            Some(Role::Name(origin)) => self.assignment.own_names[*origin].clone(),
+            Some(Role::Url(main_database)) => {
+                self.own_url(text, *main_database).unwrap_or_else(|| text.to_owned())
+            }
+            Some(Role::Name(main_database)) => self.assignment.own_names[*main_database].clone(),
             Some(Role::Login(part)) => part.clone(),
             Some(Role::Sqlite(file)) if text == self.sources.variables[index].value => {
                 file.rewrite(text, self.assignment.worktree)
@@ -131,12 +133,12 @@ impl Rewriter<'_> {
         }
     }
 
-    fn own_url(&self, text: &str, origin: usize) -> Option<String> {
+    fn own_url(&self, text: &str, main_database: usize) -> Option<String> {
         let mut url = Url::parse(text.trim())?;
-        url.set_database(&self.assignment.own_names[origin]);
-        let origin = &self.services.origins[origin];
-        if origin.host != origin.server {
-            url.point_at(&origin.host);
+        url.set_database(&self.assignment.own_names[main_database]);
+        let main_database = &self.services.origins[main_database];
+        if main_database.host != main_database.server {
+            url.point_at(&main_database.host);
         }
         Some(url.to_string())
     }
@@ -192,17 +194,18 @@ impl Rewriter<'_> {
         for (key, value) in shell::inherited() {
             let named = Url::parse(&value)
                 .and_then(|url| Some(format!("{}/{}", url.server(&|_| None).id(), url.database()?)));
-            let origin = self
+            let main_database = self
                 .services
                 .origins
                 .iter()
                 .position(|it| Some(it.id()) == named || (key == "PGDATABASE" && it.name == value));
-            if let Some(origin) = origin
+            if let Some(main_database) = main_database
                 && !shell.unset.contains(&key)
                 && shell::is_variable_name(&key)
             {
                 shell.set.entry(key).or_insert_with(|| {
-                    self.own_url(&value, origin).unwrap_or_else(|| self.assignment.own_names[origin].clone())
+                    self.own_url(&value, main_database)
+                        .unwrap_or_else(|| self.assignment.own_names[main_database].clone())
                 });
             }
         }

@@ -1,6 +1,6 @@
 //! The databases that only the main checkout's configuration files name.
 
-use super::{Origin, Role, Services};
+use super::{MainDatabase, Role, Services};
 use crate::app::search::databases::NamedDatabase;
 use crate::app::search::words::{self, Environment};
 use crate::app::sources::{SettingsFile, Sources};
@@ -31,7 +31,7 @@ impl Services {
                 Some(server) if !server.is_local() || self.is_supabase(&server) => &mut self.shared_files,
                 Some(_) if named.is_partial() => &mut self.unknown_files,
                 Some(server) => {
-                    self.add_origin(named, server, configured);
+                    self.add_main_database(named, server, configured);
                     &mut self.own_files
                 }
                 None => continue,
@@ -48,10 +48,10 @@ impl Services {
         let variable = |key: &str| file.path.ancestors().skip(1).find_map(|dir| sources.effective(dir, key));
         let role_of = |key: &str| self.roles.get(&variable(key)?);
         // A test runner's settings give one of the app's variables another value.
-        if let Some(Role::Name(origin)) = role_of(&named.key)
+        if let Some(Role::Name(main_database)) = role_of(&named.key)
             && named.environment == Environment::Test
         {
-            return Some(self.origins[*origin].server.clone());
+            return Some(self.origins[*main_database].server.clone());
         }
         let kind = named.kind?;
         let as_variable = words::split(&named.key).join("_").to_uppercase();
@@ -70,19 +70,22 @@ impl Services {
                 .or_else(|| std::env::var(key).ok())
         };
         let [host, port, ..] = named.stated_login(&lookup);
-        let first = self.origins.iter().find(|origin| origin.server.kind == kind && origin.server.is_local());
+        let first = self
+            .origins
+            .iter()
+            .find(|main_database| main_database.server.kind == kind && main_database.server.is_local());
         Some(match first {
             Some(first) if host.is_none() && port.is_none() => first.server.clone(),
             _ => named.server(kind, &lookup),
         })
     }
 
-    fn add_origin(&mut self, named: &NamedDatabase, server: Server, configured: Option<&Server>) {
+    fn add_main_database(&mut self, named: &NamedDatabase, server: Server, configured: Option<&Server>) {
         // An overlay changes only the name, so the database has to be on the server that the file names.
         let host =
             configured.filter(|it| it.id() == server.id() && it.user.is_some()).unwrap_or(&server).clone();
         let is_first = !self.has_database();
-        let origin = Origin {
+        let main_database = MainDatabase {
             server,
             host,
             name: named.name.clone(),
@@ -90,8 +93,8 @@ impl Services {
             is_required: is_first && named.environment == Environment::Development,
             other_logins: Vec::new(),
         };
-        if self.origins.iter().all(|known| known.id() != origin.id()) {
-            self.origins.push(origin);
+        if self.origins.iter().all(|known| known.id() != main_database.id()) {
+            self.origins.push(main_database);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Decides what becomes of each database that a variable names: one of its own, shared, or a refusal.
 
 use super::database_ref::{DatabaseRef, Login, is_for_tests};
-use super::{Origin, Role, Services, USUAL_KEY};
+use super::{MainDatabase, Role, Services, USUAL_KEY};
 use crate::app::sources::{Layer, Sources};
 use crate::database::url::{Kind, Server};
 use crate::sys::problem;
@@ -34,7 +34,7 @@ impl Services {
             return Ok(());
         }
         let elsewhere = configured.filter(|it| it.kind == server.kind).map(|it| with_login(it, server));
-        let origin = Origin {
+        let main_database = MainDatabase {
             server: server.clone(),
             name: name.clone(),
             host: elsewhere.clone().unwrap_or_else(|| server.clone()),
@@ -42,16 +42,16 @@ impl Services {
             is_required,
             other_logins: Vec::new(),
         };
-        let index = match self.origins.iter().position(|known| known.id() == origin.id()) {
+        let index = match self.origins.iter().position(|known| known.id() == main_database.id()) {
             Some(known) => {
                 let first = &mut self.origins[known];
-                if origin.host.user != first.host.user && origin.host.id() == first.host.id() {
-                    first.other_logins.push(origin.host);
+                if main_database.host.user != first.host.user && main_database.host.id() == first.host.id() {
+                    first.other_logins.push(main_database.host);
                 }
                 known
             }
             None if server.is_local() || (is_main && elsewhere.is_some()) => {
-                self.origins.push(origin);
+                self.origins.push(main_database);
                 self.origins.len() - 1
             }
             None if is_main => return Err(remote_main(sources, mention)),

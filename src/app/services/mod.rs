@@ -22,7 +22,7 @@ pub const USUAL_KEY: &str = "DATABASE_URL";
 
 /// One of the main checkout's databases, or Redis indexes.
 #[derive(Clone)]
-pub struct Origin {
+pub struct MainDatabase {
     pub server: Server,
     pub name: String,
     /// Where the worktrees' own are made.
@@ -34,7 +34,7 @@ pub struct Origin {
     pub other_logins: Vec<Server>,
 }
 
-impl Origin {
+impl MainDatabase {
     pub fn id(&self) -> String {
         format!("{}/{}", self.server.id(), self.name)
     }
@@ -54,7 +54,7 @@ pub enum Role {
 #[derive(Default)]
 pub struct Services {
     /// The app's main database comes first.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<MainDatabase>,
     /// By index into [`Sources::variables`].
     pub roles: BTreeMap<usize, Role>,
     /// The variable that names the main database.
@@ -201,28 +201,28 @@ impl Services {
     fn put_databases_before_redis(&mut self) {
         let mut order: Vec<usize> = (0..self.origins.len()).collect();
         order.sort_by_key(|old| {
-            let origin = &self.origins[*old];
-            (origin.server.kind == Kind::Redis, !origin.is_required)
+            let main_database = &self.origins[*old];
+            (main_database.server.kind == Kind::Redis, !main_database.is_required)
         });
         self.origins = order.iter().map(|old| self.origins[*old].clone()).collect();
         for role in self.roles.values_mut() {
-            if let Role::Url(origin) | Role::Name(origin) = role {
-                *origin = order.iter().position(|old| old == origin).unwrap_or(*origin);
+            if let Role::Url(main_database) | Role::Name(main_database) = role {
+                *main_database = order.iter().position(|old| old == main_database).unwrap_or(*main_database);
             }
         }
     }
 
     fn add_test_database(&mut self, sources: &Sources) {
-        let Some((main, Some(Role::Url(origin) | Role::Name(origin)))) =
+        let Some((main, Some(Role::Url(main_database) | Role::Name(main_database)))) =
             self.main.map(|main| (main, self.roles.get(&main)))
         else {
             return;
         };
         let main = &sources.variables[main];
-        let origin = self.origins[*origin].clone();
+        let main_database = self.origins[*main_database].clone();
         let is_own_test = |(index, role): (&usize, &Role)| {
             let variable = &sources.variables[*index];
-            let names_another = matches!(role, Role::Url(other) | Role::Name(other) if self.origins[*other].id() != origin.id());
+            let names_another = matches!(role, Role::Url(other) | Role::Name(other) if self.origins[*other].id() != main_database.id());
             variable.layer == Layer::Test
                 && variable.dir == main.dir
                 && variable.key == main.key
@@ -236,12 +236,16 @@ impl Services {
         };
         let is_from_settings = |index: &usize| {
             let other = &self.origins[*index];
-            other.is_test && other.host.id() == origin.host.id() && !is_in_role(*index)
+            other.is_test && other.host.id() == main_database.host.id() && !is_in_role(*index)
         };
         self.added_test = (0..self.origins.len()).find(is_from_settings);
         if self.added_test.is_none() {
             self.added_test = Some(self.origins.len());
-            self.origins.push(Origin { name: format!("{}/test", origin.name), is_test: true, ..origin });
+            self.origins.push(MainDatabase {
+                name: format!("{}/test", main_database.name),
+                is_test: true,
+                ..main_database
+            });
         }
     }
 }

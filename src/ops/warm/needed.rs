@@ -2,7 +2,7 @@
 
 use super::scratch;
 use crate::app::plan::Plan;
-use crate::app::services::Origin;
+use crate::app::services::MainDatabase;
 use crate::app::sources::Sources;
 use crate::cache::databases;
 use crate::cache::entry::{CacheEntry, Template};
@@ -62,7 +62,7 @@ impl Needed {
         let mut servers = servers_of_cache(project)?;
         let mut has_templates = |entry: &CacheEntry| {
             // A server that was out of reach for the step has no template, and is not asked now.
-            let is_held = |origin: &&Origin| entry.origins.contains(&origin.id());
+            let is_held = |main_database: &&MainDatabase| entry.origins.contains(&main_database.id());
             let hosts = plan.services.origins.iter().filter(is_held).map(|it| (it.id(), &it.host));
             databases::has_templates(entry, hosts, &mut servers)
         };
@@ -108,21 +108,26 @@ impl Needed {
 
 /// The templates that a worktree's databases end up as. The first `migrated` entries come before the seed.
 fn templates(
-    origins: &[Origin],
+    origins: &[MainDatabase],
     tests: &[String],
     entries: &[CacheEntry],
     migrated: Option<usize>,
 ) -> Vec<NeededTemplate> {
-    let last_in = |entries: &[CacheEntry], origin: &Origin| {
-        entries.iter().flat_map(|entry| &entry.templates).rfind(|it| it.origin == origin.id()).cloned()
+    let last_in = |entries: &[CacheEntry], main_database: &MainDatabase| {
+        entries
+            .iter()
+            .flat_map(|entry| &entry.templates)
+            .rfind(|it| it.main_id == main_database.id())
+            .cloned()
     };
     let mut by_name = BTreeMap::new();
-    for origin in origins {
+    for main_database in origins {
         let before_seed = &entries[..migrated.unwrap_or(entries.len())];
-        let copied =
-            || if tests.contains(&origin.id()) { last_in(before_seed, origins.first()?) } else { None };
-        if let Some(template) = last_in(entries, origin).or_else(copied) {
-            let server = origin.host.clone();
+        let copied = || {
+            if tests.contains(&main_database.id()) { last_in(before_seed, origins.first()?) } else { None }
+        };
+        if let Some(template) = last_in(entries, main_database).or_else(copied) {
+            let server = main_database.host.clone();
             by_name
                 .entry(template.name.clone())
                 .or_insert(NeededTemplate { server, template, uses: 0 })
