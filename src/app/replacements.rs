@@ -55,7 +55,8 @@ impl Replacements {
         let found = References::in_file(path, bytes, syntax);
         let databases = found.databases.iter().filter_map(|named| self.database(named));
         let ports = found.ports.iter().filter_map(|named| {
-            let (span, own) = (&named.span, self.port(path, named.number)?);
+            let span = &named.span;
+            let own = self.port(path, named.number)?;
             Some(match &self.host {
                 Some(host) if bytes[..span.start].ends_with(b"localhost:") => {
                     (span.start - "localhost:".len()..span.end, format!("{host}:{own}"))

@@ -69,16 +69,16 @@ fn cache_of(servers: &Servers) -> Owner {
 /// Whether `entry` can stand for these databases: it was built with them all, and its templates are there.
 pub fn has_templates<'a>(
     entry: &CacheEntry,
-    origins: impl Iterator<Item = (String, &'a Server)>,
+    main_databases: impl Iterator<Item = (String, &'a Server)>,
     servers: &mut Servers,
 ) -> Result<bool> {
     if entry.templates.is_empty() {
         return Ok(true);
     }
-    for (main_id, server) in origins {
+    for (main_id, server) in main_databases {
         let is_there = match entry.templates.iter().find(|it| it.main_id == main_id) {
             Some(template) => has_template(servers, server, &template.name)?,
-            None => entry.origins.contains(&main_id),
+            None => entry.main_databases.contains(&main_id),
         };
         if !is_there {
             return Ok(false);
@@ -208,11 +208,12 @@ impl StagedDatabases {
         Ok(())
     }
 
-    /// Makes each database of `origins` that is still empty a copy of the first.
-    pub fn copy_first_to(&mut self, origins: &[String]) -> Result<()> {
+    /// Makes each database of `main_databases` that is still empty a copy of the first.
+    pub fn copy_first_to(&mut self, main_databases: &[String]) -> Result<()> {
         let Some((first, others)) = self.list.split_first_mut() else { return Ok(()) };
-        for other in
-            others.iter_mut().filter(|it| origins.contains(&it.main_id) && it.wanted == Contents::Empty)
+        for other in others
+            .iter_mut()
+            .filter(|it| main_databases.contains(&it.main_id) && it.wanted == Contents::Empty)
         {
             other.wanted = match &first.wanted {
                 Contents::Unique => Contents::Main(first.name.clone()),
@@ -240,7 +241,7 @@ impl StagedDatabases {
     pub fn copy_for(&mut self, entry: &mut CacheEntry) -> Result<Vec<String>> {
         let prefix = cache_of(&self.servers).prefix();
         let mut copies = Vec::new();
-        entry.origins = self.list.iter().map(|database| database.main_id.clone()).collect();
+        entry.main_databases = self.list.iter().map(|database| database.main_id.clone()).collect();
         for (index, database) in self.list.iter().filter(|it| it.wanted == Contents::Unique).enumerate() {
             let copy = self.servers.make(&database.server, Filling::CopyOfOwn(&database.name))?;
             let engine = self.servers.on(&database.server)?;

@@ -41,7 +41,8 @@ pub struct CacheEntry {
     /// Of the databases that the step wrote to.
     pub templates: Vec<Template>,
     /// The ids of all the main databases that the worktree had its own of, if the step wrote to any.
-    pub origins: Vec<String>,
+    #[serde(rename = "origins")]
+    pub main_databases: Vec<String>,
     /// Data may be dated from the clock, so it is not served after this time.
     pub expires: Option<u64>,
     /// What the project's scripts added to the packages, if that is all that they did to them.

@@ -115,9 +115,9 @@ fn start(project: &Project) -> Result<()> {
             return Ok(());
         }
     };
-    redis::reserve_main_indexes(project, &forecast.origins)?;
+    redis::reserve_main_indexes(project, &forecast.main_databases)?;
     let databases = forecast
-        .origins
+        .main_databases
         .iter()
         .map(|main_database| match main_database.host.kind {
             Kind::Redis => format!("index {} on {}", main_database.name, main_database.host),

@@ -50,7 +50,8 @@ fn examine_needs(project: &Project, forecast: &Forecast, report: &mut dyn FnMut(
         report(Ok(format!("each worktree has its own: {}", forecast.named_by.join(", "))).into());
     }
     let mut seen = BTreeSet::new();
-    for main_database in forecast.origins.iter().filter(|main_database| seen.insert(main_database.host.id()))
+    for main_database in
+        forecast.main_databases.iter().filter(|main_database| seen.insert(main_database.host.id()))
     {
         report(match server(&main_database.host) {
             Err(error) if !main_database.is_required => Finding::Note(format!("{error:#}")),

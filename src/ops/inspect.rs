@@ -12,7 +12,7 @@ use anyhow::Result;
 /// What a worktree of the main checkout's files would be given.
 pub struct Forecast {
     pub detected: Detected,
-    pub origins: Vec<MainDatabase>,
+    pub main_databases: Vec<MainDatabase>,
     pub sqlite: Vec<String>,
     /// The variables and files that would name the worktree's own databases.
     pub named_by: Vec<String>,
@@ -49,7 +49,7 @@ pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
         sqlite,
         steps,
         named_by: plan.own,
-        origins: plan.services.origins,
+        main_databases: plan.services.main_databases,
         ports: plan.ports.into_keys().collect(),
         notes: plan.notes,
     })

@@ -53,7 +53,8 @@ pub fn berths(project: &Project) -> Result<Vec<Standing>> {
     }
     let of_files = || {
         let (bases, settings) = both(|| bases(project), || Settings::load(project).ok());
-        let (bases, usage) = (bases?, Usage::load(project));
+        let bases = bases?;
+        let usage = Usage::load(project);
         let look = |berth| standing(berth, bases.as_ref(), settings.as_ref(), &usage);
         anyhow::Ok(berths.par_iter().map(look).collect::<Vec<_>>())
     };
@@ -85,7 +86,7 @@ fn bases(project: &Project) -> Result<Option<Bases>> {
 
 fn standing(berth: &Berth, bases: Option<&Bases>, settings: Option<&Settings>, usage: &Usage) -> Standing {
     let record = &berth.record;
-    let git_dir = berth.git_dir().filter(|_| berth.is_present());
+    let git_dir = if berth.is_present() { berth.git_dir() } else { None };
     let changes = git_dir.as_ref().and_then(|git_dir| status::changes(git_dir, &record.path).ok());
     let stale = match settings {
         Some(settings) if record.state == State::Ready && berth.is_present() => {
@@ -110,7 +111,8 @@ fn standing(berth: &Berth, bases: Option<&Bases>, settings: Option<&Settings>, u
 }
 
 fn commits(berth: &Berth, git_dir: &GitDir, bases: &Bases) -> Result<Commits> {
-    let (project, record) = (&berth.project, &berth.record);
+    let project = &berth.project;
+    let record = &berth.record;
     let all = match &record.landed_on {
         Some(branch) => landed::bases(project, Some(branch))?,
         None => bases.all.clone(),

@@ -45,7 +45,8 @@ pub fn prefetch_for(extent: Extent, project: &Project, config: &Config, owner: O
     let mut sources = Sources::load(project)?;
     let mut servers = database::servers(project, owner);
     let services = Services::find(&mut sources, config, &project.main)?;
-    if let Some(main) = services.origins.first().filter(|it| it.is_required && it.host.kind != Kind::Redis)
+    if let Some(main) =
+        services.main_databases.first().filter(|it| it.is_required && it.host.kind != Kind::Redis)
         && extent == Extent::Everything
     {
         // The first listing is the slow one, since it fills the session's catalog cache.
@@ -75,7 +76,7 @@ pub fn provision(
     plan.ports.iter().try_for_each(|(name, planned)| port::acquire(berth, name, planned.main))?;
     let mut staged = StagedDatabases { servers: prefetched.servers, list: Vec::new() };
     let mut own_names = Vec::new();
-    for main in &plan.services.origins {
+    for main in &plan.services.main_databases {
         let main = &MainDatabase {
             is_required: main.is_required && prefetched.extent == Extent::Everything,
             ..main.clone()

@@ -25,7 +25,7 @@ const OWN_DATABASES: &str = "TREEBERTH_DATABASES";
 /// For steps whose tool wants a URL, whatever the app calls its variable.
 const OWN_URL: &str = "TREEBERTH_DATABASE_URL";
 
-/// `own_names` has a name for each of the plan's origins.
+/// `own_names` has a name for each of the plan's main_databases.
 #[tracing::instrument(name = "bindings", level = "debug", skip_all)]
 pub fn write(
     berth: &mut Berth,
@@ -100,7 +100,7 @@ fn envrc_files_like_mains(berth: &Berth, plan: &Plan, written: &[PathBuf]) -> Re
 
 fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacements {
     let on_sql_servers =
-        plan.services.origins.iter().zip(own_names).filter(|(it, _)| it.server.kind != Kind::Redis);
+        plan.services.main_databases.iter().zip(own_names).filter(|(it, _)| it.server.kind != Kind::Redis);
     let databases = on_sql_servers.map(|(main, own)| RenamedDatabase {
         kind: main.server.kind,
         port: main.server.port,

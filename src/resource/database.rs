@@ -79,7 +79,7 @@ fn read_in_use(project: &Project, owner_id: &str) -> Result<InUse> {
 /// The databases and Redis indexes that the main checkout names now.
 pub fn named_by_main(project: &Project) -> Result<Vec<MainDatabase>> {
     let mut sources = Sources::load(project)?;
-    Ok(Services::find(&mut sources, &Settings::load(project)?.own, &project.main)?.origins)
+    Ok(Services::find(&mut sources, &Settings::load(project)?.own, &project.main)?.main_databases)
 }
 
 /// Records a name for the berth's database in place of `main`, unless it has one, and gives that.

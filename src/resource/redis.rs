@@ -36,7 +36,7 @@ pub fn acquire(berth: &mut Berth, main: &MainDatabase, services: &Services) -> R
     if let Some(known) = berth.record.redis_indexes().find(|it| it.main == main.id()) {
         return Ok(known.index);
     }
-    reserve_main_indexes(&berth.project, &services.origins)?;
+    reserve_main_indexes(&berth.project, &services.main_databases)?;
     let server = &main.host;
     let mut connection = match Redis::connect(server) {
         Err(_) if !main.is_required => {

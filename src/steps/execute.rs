@@ -51,7 +51,7 @@ impl StepRunner<'_> {
             step,
             project: &berth.project,
             runner: &Runner { log: berth.log(), secrets, main: berth.project.main.clone() },
-            policy: &fence::policy(berth, &self.plan.services.origins),
+            policy: &fence::policy(berth, &self.plan.services.main_databases),
             variables,
             is_warming: self.mode == Mode::Warming,
             databases_are_new: self.chain.data.is_some(),

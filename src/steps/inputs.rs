@@ -48,7 +48,7 @@ pub fn locals(plan: &Plan, config: &Config) -> Result<Listing> {
     for (key, template) in &config.env {
         add(format!("${key}"), template.to_string().as_bytes());
     }
-    let hosts: Vec<String> = plan.services.origins.iter().map(|it| it.id() + &it.host.id()).collect();
+    let hosts: Vec<String> = plan.services.main_databases.iter().map(|it| it.id() + &it.host.id()).collect();
     add("$TREEBERTH_DATABASES".to_owned(), &serde_json::to_vec(&(&config.database, hosts))?);
     Ok(locals)
 }

@@ -6,7 +6,7 @@ use crate::database::url::Kind;
 
 /// The ids of the main checkout's test databases that this concerns.
 pub fn to_copy_into(plan: &Plan, config: &Config) -> Vec<String> {
-    let Some((first, others)) = plan.services.origins.split_first() else { return Vec::new() };
+    let Some((first, others)) = plan.services.main_databases.split_first() else { return Vec::new() };
     // Rails, which asks for a database for each environment, loads its test schema itself.
     if config.database.per_environment || first.is_test || first.host.kind == Kind::Redis {
         return Vec::new();

@@ -35,7 +35,7 @@ pub enum GivenBy {
 pub struct Assignment<'a> {
     pub worktree: &'a Path,
     pub main: &'a Path,
-    /// A database name or Redis index for each of [`Services::origins`].
+    /// A database name or Redis index for each of [`Services::main_databases`].
     pub own_names: Vec<String>,
     pub replacements: &'a Replacements,
     pub given: Vec<Given>,
@@ -136,7 +136,7 @@ impl Rewriter<'_> {
     fn own_url(&self, text: &str, main_database: usize) -> Option<String> {
         let mut url = Url::parse(text.trim())?;
         url.set_database(&self.assignment.own_names[main_database]);
-        let main_database = &self.services.origins[main_database];
+        let main_database = &self.services.main_databases[main_database];
         if main_database.host != main_database.server {
             url.point_at(&main_database.host);
         }
@@ -196,7 +196,7 @@ impl Rewriter<'_> {
                 .and_then(|url| Some(format!("{}/{}", url.server(&|_| None).id(), url.database()?)));
             let main_database = self
                 .services
-                .origins
+                .main_databases
                 .iter()
                 .position(|it| Some(it.id()) == named || (key == "PGDATABASE" && it.name == value));
             if let Some(main_database) = main_database

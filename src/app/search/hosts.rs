@@ -11,7 +11,8 @@ const OWNERS: [&str; 6] = ["app", "application", "site", "public", "phx", "canon
 
 pub fn insists_on_localhost(line: &str) -> bool {
     line.match_indices("localhost").any(|(start, name)| {
-        let (before, after) = (&line[..start], &line[start + name.len()..]);
+        let before = &line[..start];
+        let after = &line[start + name.len()..];
         let has_port = crate::pattern!(r"^(:|%3[Aa])\d").is_match(after);
         if before.ends_with('.') {
             // Tenants under `.localhost` would need a second label.

@@ -25,7 +25,7 @@ impl Services {
         });
         for (file, named) in all {
             let is_known =
-                self.origins.iter().any(|it| named.may_be(&it.name, it.server.kind, it.server.port));
+                self.main_databases.iter().any(|it| named.may_be(&it.name, it.server.kind, it.server.port));
             let server = if is_known { None } else { self.server_of(sources, file, named) };
             let list = match server {
                 Some(server) if !server.is_local() || self.is_supabase(&server) => &mut self.shared_files,
@@ -51,7 +51,7 @@ impl Services {
         if let Some(Role::Name(main_database)) = role_of(&named.key)
             && named.environment == Environment::Test
         {
-            return Some(self.origins[*main_database].server.clone());
+            return Some(self.main_databases[*main_database].server.clone());
         }
         let kind = named.kind?;
         let as_variable = words::split(&named.key).join("_").to_uppercase();
@@ -71,7 +71,7 @@ impl Services {
         };
         let [host, port, ..] = named.stated_login(&lookup);
         let first = self
-            .origins
+            .main_databases
             .iter()
             .find(|main_database| main_database.server.kind == kind && main_database.server.is_local());
         Some(match first {
@@ -93,8 +93,8 @@ impl Services {
             is_required: is_first && named.environment == Environment::Development,
             other_logins: Vec::new(),
         };
-        if self.origins.iter().all(|known| known.id() != main_database.id()) {
-            self.origins.push(main_database);
+        if self.main_databases.iter().all(|known| known.id() != main_database.id()) {
+            self.main_databases.push(main_database);
         }
     }
 }

@@ -42,17 +42,17 @@ impl Services {
             is_required,
             other_logins: Vec::new(),
         };
-        let index = match self.origins.iter().position(|known| known.id() == main_database.id()) {
+        let index = match self.main_databases.iter().position(|known| known.id() == main_database.id()) {
             Some(known) => {
-                let first = &mut self.origins[known];
+                let first = &mut self.main_databases[known];
                 if main_database.host.user != first.host.user && main_database.host.id() == first.host.id() {
                     first.other_logins.push(main_database.host);
                 }
                 known
             }
             None if server.is_local() || (is_main && elsewhere.is_some()) => {
-                self.origins.push(main_database);
-                self.origins.len() - 1
+                self.main_databases.push(main_database);
+                self.main_databases.len() - 1
             }
             None if is_main => return Err(remote_main(sources, mention)),
             None => {

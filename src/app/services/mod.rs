@@ -40,7 +40,7 @@ impl MainDatabase {
     }
 }
 
-/// What a variable says. The numbers index [`Services::origins`].
+/// What a variable says. The numbers index [`Services::main_databases`].
 pub enum Role {
     Url(usize),
     Name(usize),
@@ -54,7 +54,7 @@ pub enum Role {
 #[derive(Default)]
 pub struct Services {
     /// The app's main database comes first.
-    pub origins: Vec<MainDatabase>,
+    pub main_databases: Vec<MainDatabase>,
     /// By index into [`Sources::variables`].
     pub roles: BTreeMap<usize, Role>,
     /// The variable that names the main database.
@@ -65,7 +65,7 @@ pub struct Services {
     pub port_keys: BTreeSet<String>,
     /// Variables that are part of a login, or that a note is about.
     pub explained: BTreeSet<usize>,
-    /// The configuration files that alone name one of `origins`.
+    /// The configuration files that alone name one of `main_databases`.
     pub own_files: Vec<String>,
     /// Those that name a database which stays shared.
     pub shared_files: Vec<String>,
@@ -99,7 +99,7 @@ impl Services {
     }
 
     pub fn has_database(&self) -> bool {
-        self.origins.iter().any(|it| it.server.kind != Kind::Redis) || self.sqlite().next().is_some()
+        self.main_databases.iter().any(|it| it.server.kind != Kind::Redis) || self.sqlite().next().is_some()
     }
 
     pub fn sqlite(&self) -> impl Iterator<Item = &Reference> {
@@ -199,12 +199,12 @@ impl Services {
     }
 
     fn put_databases_before_redis(&mut self) {
-        let mut order: Vec<usize> = (0..self.origins.len()).collect();
+        let mut order: Vec<usize> = (0..self.main_databases.len()).collect();
         order.sort_by_key(|old| {
-            let main_database = &self.origins[*old];
+            let main_database = &self.main_databases[*old];
             (main_database.server.kind == Kind::Redis, !main_database.is_required)
         });
-        self.origins = order.iter().map(|old| self.origins[*old].clone()).collect();
+        self.main_databases = order.iter().map(|old| self.main_databases[*old].clone()).collect();
         for role in self.roles.values_mut() {
             if let Role::Url(main_database) | Role::Name(main_database) = role {
                 *main_database = order.iter().position(|old| old == main_database).unwrap_or(*main_database);
@@ -219,10 +219,10 @@ impl Services {
             return;
         };
         let main = &sources.variables[main];
-        let main_database = self.origins[*main_database].clone();
+        let main_database = self.main_databases[*main_database].clone();
         let is_own_test = |(index, role): (&usize, &Role)| {
             let variable = &sources.variables[*index];
-            let names_another = matches!(role, Role::Url(other) | Role::Name(other) if self.origins[*other].id() != main_database.id());
+            let names_another = matches!(role, Role::Url(other) | Role::Name(other) if self.main_databases[*other].id() != main_database.id());
             variable.layer == Layer::Test
                 && variable.dir == main.dir
                 && variable.key == main.key
@@ -235,13 +235,13 @@ impl Services {
             self.roles.values().any(|role| matches!(role, Role::Url(it) | Role::Name(it) if *it == index))
         };
         let is_from_settings = |index: &usize| {
-            let other = &self.origins[*index];
+            let other = &self.main_databases[*index];
             other.is_test && other.host.id() == main_database.host.id() && !is_in_role(*index)
         };
-        self.added_test = (0..self.origins.len()).find(is_from_settings);
+        self.added_test = (0..self.main_databases.len()).find(is_from_settings);
         if self.added_test.is_none() {
-            self.added_test = Some(self.origins.len());
-            self.origins.push(MainDatabase {
+            self.added_test = Some(self.main_databases.len());
+            self.main_databases.push(MainDatabase {
                 name: format!("{}/test", main_database.name),
                 is_test: true,
                 ..main_database

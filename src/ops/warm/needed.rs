@@ -62,8 +62,8 @@ impl Needed {
         let mut servers = servers_of_cache(project)?;
         let mut has_templates = |entry: &CacheEntry| {
             // A server that was out of reach for the step has no template, and is not asked now.
-            let is_held = |main_database: &&MainDatabase| entry.origins.contains(&main_database.id());
-            let hosts = plan.services.origins.iter().filter(is_held).map(|it| (it.id(), &it.host));
+            let is_held = |main_database: &&MainDatabase| entry.main_databases.contains(&main_database.id());
+            let hosts = plan.services.main_databases.iter().filter(is_held).map(|it| (it.id(), &it.host));
             databases::has_templates(entry, hosts, &mut servers)
         };
         let mut migrated = None;
@@ -101,14 +101,14 @@ impl Needed {
             }
         }
         let tests = test_databases::to_copy_into(&plan, config);
-        needed.templates = templates(&plan.services.origins, &tests, &needed.entries, migrated);
+        needed.templates = templates(&plan.services.main_databases, &tests, &needed.entries, migrated);
         Ok(needed)
     }
 }
 
 /// The templates that a worktree's databases end up as. The first `migrated` entries come before the seed.
 fn templates(
-    origins: &[MainDatabase],
+    main_databases: &[MainDatabase],
     tests: &[String],
     entries: &[CacheEntry],
     migrated: Option<usize>,
@@ -121,10 +121,14 @@ fn templates(
             .cloned()
     };
     let mut by_name = BTreeMap::new();
-    for main_database in origins {
+    for main_database in main_databases {
         let before_seed = &entries[..migrated.unwrap_or(entries.len())];
         let copied = || {
-            if tests.contains(&main_database.id()) { last_in(before_seed, origins.first()?) } else { None }
+            if tests.contains(&main_database.id()) {
+                last_in(before_seed, main_databases.first()?)
+            } else {
+                None
+            }
         };
         if let Some(template) = last_in(entries, main_database).or_else(copied) {
             let server = main_database.host.clone();

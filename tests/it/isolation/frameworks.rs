@@ -20,7 +20,7 @@ fn rails_with_only_database_yml_gets_its_development_and_test_databases() {
 
     world.sh(&worktree, "PARALLEL_WORKERS=1 bin/rails test");
 
-    let own = world.twins(&worktree);
+    let own = world.own_databases(&worktree);
     assert_eq!(own[1], format!("{}_test", own[0]));
     for database in &own {
         assert_eq!(world.pg().sql(database, "SELECT to_regclass('notes')"), "notes");
@@ -41,7 +41,7 @@ fn django_migrates_its_own_database_when_its_settings_name_the_main_one() {
     let ask = "from django.db import connection; print(connection.settings_dict['NAME'])";
     let name = world.sh(&worktree, &format!(".venv/bin/python manage.py shell -v0 -c \"{ask}\""));
 
-    assert!(world.twins(&worktree).contains(&name), "{name}");
+    assert!(world.own_databases(&worktree).contains(&name), "{name}");
     assert_eq!(world.pg().sql(&name, "SELECT to_regclass('django_migrations')"), "django_migrations");
     assert_eq!(world.pg().sql("shop_dev", TABLES), "0");
 }
@@ -57,10 +57,10 @@ fn a_default_in_code_counts_until_a_variable_replaces_it() {
     );
     world.write_all(&[("package.json", r#"{"scripts": {"migrate": "node db.js"}}"#), ("db.js", &code)]);
     world.push();
-    let own = &world.twins(&world.create("a"))[0];
+    let own = &world.own_databases(&world.create("a"))[0];
     assert_eq!([own, "shop_dev"].map(|it| world.pg().sql(it, TABLES)), ["1", "0"]);
 
     world.write_env(".env", "STORE_URL=postgres://<login>/other\n");
-    let [own] = world.twins(&world.create("b")).try_into().unwrap();
+    let [own] = world.own_databases(&world.create("b")).try_into().unwrap();
     assert!(own.starts_with("other_"), "{own}");
 }

@@ -21,7 +21,7 @@ fn assert_overlaid(world: &World, worktree: &Path, file: &str) {
     let committed = world.sh(worktree, &format!("git show HEAD:{file}"));
     let port = world.ports_of(worktree)["web"];
     let expected = committed
-        .replacen("shop_dev", &world.twins(worktree)[0], 1)
+        .replacen("shop_dev", &world.own_databases(worktree)[0], 1)
         .replace("localhost:3000", &format!("localhost:{port}"));
     assert_ne!(expected, committed);
     assert_eq!(read(worktree.join(file)).trim_end(), expected);
@@ -182,7 +182,7 @@ fn a_tracked_env_file_gets_every_value_and_commits_none() {
     let worktree = world.create("a");
 
     let (values, shell) = (world.dotenv(worktree.join(".env")), world.env(&worktree));
-    assert_eq!(values["DATABASE_URL"], world.pg().url(&world.twins(&worktree)[0]));
+    assert_eq!(values["DATABASE_URL"], world.pg().url(&world.own_databases(&worktree)[0]));
     assert_eq!(values["REDIS_URL"], world.redis().url(15));
     assert_eq!((&values["FILES"], &values["PORT"]), (&format!("{}/up", worktree.display()), &shell["PORT"]));
     world.assert_unchanged(&worktree);
@@ -218,7 +218,7 @@ fn a_cached_result_never_holds_another_berths_overlay() {
         let world = shop();
         world.configure(&format!("[[setup]]\nreads_env = false\n{step}"));
         for worktree in ["a", "b"].map(|name| world.create(name)) {
-            let own = format!("database: {}\n", world.twins(&worktree)[0]);
+            let own = format!("database: {}\n", world.own_databases(&worktree)[0]);
             assert!(read(worktree.join(file)).contains(&own), "{step}");
         }
     }

@@ -19,7 +19,7 @@ fn each_way_to_write_a_database_changes_in_the_name_alone() {
     ] {
         let original = world.write_env(".env", &format!("{form}\n"));
         let worktree = world.create("a");
-        let [own] = world.twins(&worktree).try_into().unwrap_or_else(|all| panic!("{form}: {all:?}"));
+        let [own] = world.own_databases(&worktree).try_into().unwrap_or_else(|all| panic!("{form}: {all:?}"));
         assert!(read(worktree.join(".env")).starts_with(&original.replace("shop_dev", &own)), "{form}");
         world.remove(&worktree);
     }
@@ -36,7 +36,7 @@ fn steps_get_a_url_for_split_variables_that_the_shell_does_not_get() {
         "shell.unset = ['DB_NAME']\n[[setup]]\nrun = 'echo $TREEBERTH_DATABASE_URL > url.private'",
     );
     let worktree = world.create("a");
-    assert_eq!(read(worktree.join("url.private")).trim(), world.pg().url(&world.twins(&worktree)[0]));
+    assert_eq!(read(worktree.join("url.private")).trim(), world.pg().url(&world.own_databases(&worktree)[0]));
     assert_eq!(world.in_berth(&worktree, "echo ${DB_NAME-unset}"), "unset");
 }
 
@@ -73,7 +73,7 @@ fn the_login_that_may_create_databases_is_used() {
     let worktree = world.create("a");
     let asked =
         world.in_berth(&worktree, r#"psql "$DATABASE_URL" -XAtc 'SELECT current_user, current_database()'"#);
-    assert_eq!(asked, format!("reader|{}", world.twins(&worktree)[0]));
+    assert_eq!(asked, format!("reader|{}", world.own_databases(&worktree)[0]));
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_containers_login_goes_to_the_configured_server() {
     world.write_env(".env", "DATABASE_URL=postgres://app:<password>@db/shop_dev\n");
     world.configure(&format!("database.server = 'postgres://localhost:{}'", world.pg().port));
     let worktree = world.create("a");
-    assert_eq!(world.env(&worktree)["DATABASE_URL"], world.pg().url(&world.twins(&worktree)[0]));
+    assert_eq!(world.env(&worktree)["DATABASE_URL"], world.pg().url(&world.own_databases(&worktree)[0]));
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn ignored_settings_are_copied_and_vite_ranks_its_mode_first() {
         files.map(|(path, text)| world.write_env(path, &text.replace('@', "postgres://<login>/shop_dev")));
     let worktree = world.create("a");
     for ((path, _), text) in files.iter().zip(texts) {
-        assert_eq!(read(worktree.join(path)), text.replace("shop_dev", &world.twins(&worktree)[0]));
+        assert_eq!(read(worktree.join(path)), text.replace("shop_dev", &world.own_databases(&worktree)[0]));
     }
     world.assert_unchanged(&worktree);
 }

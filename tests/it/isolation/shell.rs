@@ -7,7 +7,7 @@ use std::path::Path;
 const ASK: &str = "printenv DATABASE_URL";
 
 fn own_url(world: &World, worktree: &Path) -> String {
-    world.pg().url(&world.twins(worktree)[0])
+    world.pg().url(&world.own_databases(worktree)[0])
 }
 
 #[test]

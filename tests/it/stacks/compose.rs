@@ -57,7 +57,7 @@ fn a_worktree_is_a_project_of_its_own_that_removal_takes_down() {
     all.sort();
     assert!(all.windows(2).all(|pair| pair[0] != pair[1]), "{all:?}");
     // The app goes on using the main checkout's container.
-    assert_eq!(world.dotenv(a.join(".env"))["DATABASE_URL"], world.pg().url(&world.twins(&a)[0]));
+    assert_eq!(world.dotenv(a.join(".env"))["DATABASE_URL"], world.pg().url(&world.own_databases(&a)[0]));
     world.assert_unchanged(&a);
 
     let project = claims(&world, &a).remove(0);

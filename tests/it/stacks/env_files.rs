@@ -45,7 +45,7 @@ fn packages_with_databases_of_their_own_keep_them_apart() {
     world.variables.insert("DATABASE_URL".to_owned(), world.pg().url("shop_dev").into());
     let worktree = world.create("a");
     let urls: Vec<String> =
-        world.twins(&worktree).iter().map(|own_database| world.pg().url(own_database)).collect();
+        world.own_databases(&worktree).iter().map(|own_database| world.pg().url(own_database)).collect();
     assert_eq!(
         urls,
         [".env", "billing/.env"].map(|file| world.dotenv(worktree.join(file))["DATABASE_URL"].clone())

@@ -191,7 +191,7 @@ fn laravel_runs_seeded_in_two_worktrees() {
     };
     let world = example.world();
     example.show(&world, |a, b| {
-        assert_eq!([a, b].map(|it| world.pg().sql(&world.twins(it)[0], "TABLE users")), ["admin"; 2]);
+        assert_eq!([a, b].map(|it| world.pg().sql(&world.own_databases(it)[0], "TABLE users")), ["admin"; 2]);
         assert!(!world.env(a).contains_key("DB_DATABASE"), "it would beat phpunit.xml");
     });
 }

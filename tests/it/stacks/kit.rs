@@ -121,7 +121,7 @@ impl World {
     }
 
     /// The databases on the server that a worktree has, the main one first.
-    pub fn twins(&self, worktree: &Path) -> Vec<String> {
+    pub fn own_databases(&self, worktree: &Path) -> Vec<String> {
         self.listed(worktree, "databases")
     }
 }

@@ -60,7 +60,7 @@ fn an_own_database_from_a_spare_has_its_views_triggers_and_foreign_keys() {
     let now = mariadb.databases();
     assert!(before.iter().any(|spare| !now.contains(spare)), "no spare was claimed: {before:?}");
     for worktree in &worktrees {
-        let own_database = &world.twins(worktree)[0];
+        let own_database = &world.own_databases(worktree)[0];
         mariadb.assert_whole(own_database);
         mariadb.sql(own_database, "DELETE FROM authors");
         world.remove(worktree);
@@ -77,7 +77,7 @@ fn snapshot_and_reset_bring_back_rows_and_schema() {
     let mariadb = MariaDb::new();
     let world = mariadb.project();
     let [worktree] = world.create_cached(["a"]);
-    let own_database = &world.twins(&worktree)[0];
+    let own_database = &world.own_databases(&worktree)[0];
     let db = |args: &[&str]| world.treeberth(&["db"]).args(args).dir(&worktree).ok();
     db(&["shell", "-e", "DROP VIEW counted; CREATE TABLE extra AS SELECT 7 AS n"]);
     db(&["snapshot", "later"]);

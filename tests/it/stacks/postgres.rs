@@ -10,7 +10,7 @@ fn assert_isolated(forms: &[(&str, &str)]) {
         let original = world.write_env(".env", &format!("{form}\nPORT=3000\n"));
         let worktree = world.create("a");
         let [own_database] =
-            world.twins(&worktree).try_into().unwrap_or_else(|all| panic!("{form}: {all:?}"));
+            world.own_databases(&worktree).try_into().unwrap_or_else(|all| panic!("{form}: {all:?}"));
         let port = format!("PORT={}\n", world.ports_of(&worktree)["web"]);
         assert_eq!(
             read(worktree.join(".env")),
@@ -31,7 +31,7 @@ fn assert_isolated(forms: &[(&str, &str)]) {
 fn assert_url_names_its_own_database(world: &World, worktree: &Path) {
     assert_eq!(
         world.dotenv(worktree.join(".env"))["DATABASE_URL"],
-        world.pg().url(&world.twins(worktree)[0])
+        world.pg().url(&world.own_databases(worktree)[0])
     );
 }
 
@@ -109,7 +109,7 @@ fn test_and_shadow_databases_get_their_own_databases_and_a_secondary_remote_is_l
     );
     world.write_env(".env.test.local", "DATABASE_URL=postgres://<login>/shop_test\n");
     let worktree = world.create("a");
-    let (values, main) = (world.dotenv(worktree.join(".env")), world.twins(&worktree).remove(0));
+    let (values, main) = (world.dotenv(worktree.join(".env")), world.own_databases(&worktree).remove(0));
     assert!(!world.env(&worktree).contains_key("DATABASE_URL"), "it would hide .env.test.local");
     let name = |key: &str| values[key].rsplit('/').next().unwrap().to_owned();
     assert_eq!(values["ANALYTICS_URL"], remote);
@@ -176,6 +176,6 @@ fn an_inherited_url_never_leads_a_step_to_the_main_database() {
         );
         let worktree = world.create("a");
         let made = |database: &str| world.pg().sql(database, "SELECT to_regclass('made')") == "made";
-        assert!(!made("shop_dev") && made(&world.twins(&worktree)[0]), "{env}");
+        assert!(!made("shop_dev") && made(&world.own_databases(&worktree)[0]), "{env}");
     }
 }

@@ -244,7 +244,7 @@ fn a_library_gets_its_files_and_its_install_and_needs_no_server() {
     let worktree = world.create("a");
     assert!(worktree.join("node_modules/ms/index.js").is_file());
     assert_eq!(read(worktree.join(".env")), env);
-    assert!(world.ports_of(&worktree).is_empty() && world.twins(&worktree).is_empty());
+    assert!(world.ports_of(&worktree).is_empty() && world.own_databases(&worktree).is_empty());
 }
 
 #[test]

@@ -89,6 +89,6 @@ fn sharing(call: &Call) -> String {
 fn shared_things(project: &Project) -> Result<Vec<String>> {
     let forecast = inspect::forecast(project, &settings::load_all(project)?)?;
     let databases =
-        forecast.origins.iter().map(|main| format!("the database {} on {}", main.name, main.host));
+        forecast.main_databases.iter().map(|main| format!("the database {} on {}", main.name, main.host));
     Ok(databases.chain(forecast.ports.iter().map(|port| format!("the `{port}` port"))).collect())
 }
