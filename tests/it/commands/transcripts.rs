@@ -23,7 +23,9 @@ database = true
 "#;
 
 /// What differs from run to run.
-const MASKS: [(&str, &str); 5] = [
+const MASKS: [(&str, &str); 7] = [
+    (r"off +\S+ +\d+[sm] +", "off  [DISK]  [AGE]  "),
+    (r"\d+ spares?, cache [\d.]+ \w+", "[N] spares, cache [SIZE]"),
     (r"(localhost:|PORT=')\d+", "$1[PORT]"),
     (r"\b[0-9a-f]{12}\b", "[ID]"),
     (r"([_@])[0-9a-f]{8}\b", "$1[HASH]"),
@@ -100,7 +102,7 @@ fn removing_and_restoring() {
     write(world.create("login").join("draft.txt"), "work\n");
     world.settle();
     let mut transcript = Transcript::of(&world);
-    for command in ["rm login", "restore", "restore login", "gc"] {
+    for command in ["ls", "rm login", "restore", "restore login", "gc"] {
         transcript.run(command);
     }
     transcript.assert_matches("removing_and_restoring");
