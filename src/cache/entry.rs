@@ -51,7 +51,7 @@ pub struct CacheEntry {
 
 /// What has been learnt about an entry since it was published.
 #[derive(Clone, Copy)]
-pub enum Verdict {
+pub enum Experience {
     /// Running its step again on it changes nothing.
     Repeatable,
     NotRepeatable,
@@ -101,21 +101,21 @@ impl CacheEntry {
         results(project).join(&self.id)
     }
 
-    fn file_of(&self, project: &Project, verdict: Verdict) -> PathBuf {
-        self.folder(project).join(match verdict {
-            Verdict::Repeatable => "repeatable",
-            Verdict::NotRepeatable => "not-repeatable",
-            Verdict::NoStartingPoint => "no-starting-point",
+    fn file_of(&self, project: &Project, experience: Experience) -> PathBuf {
+        self.folder(project).join(match experience {
+            Experience::Repeatable => "repeatable",
+            Experience::NotRepeatable => "not-repeatable",
+            Experience::NoStartingPoint => "no-starting-point",
         })
     }
 
-    pub fn is(&self, project: &Project, verdict: Verdict) -> bool {
-        self.file_of(project, verdict).exists()
+    pub fn is(&self, project: &Project, experience: Experience) -> bool {
+        self.file_of(project, experience).exists()
     }
 
-    pub fn note(&self, project: &Project, verdict: Verdict) {
+    pub fn note(&self, project: &Project, experience: Experience) {
         // An entry that has been evicted needs no note.
-        let _ = std::fs::write(self.file_of(project, verdict), "");
+        let _ = std::fs::write(self.file_of(project, experience), "");
     }
 
     pub fn pool(&self, project: &Project) -> Pool {

@@ -124,9 +124,13 @@ fn commits(berth: &Berth, git_dir: &GitDir, bases: &Bases) -> Result<Commits> {
     })
 }
 
-type Changes = [(Change, PathBuf)];
+type ChangedPaths = [(Change, PathBuf)];
 
-fn due_steps(berth: &Berth, settings: &Settings, git: Option<(&GitDir, &Changes)>) -> Result<Vec<String>> {
+fn due_steps(
+    berth: &Berth,
+    settings: &Settings,
+    git: Option<(&GitDir, &ChangedPaths)>,
+) -> Result<Vec<String>> {
     let look = || {
         let due = due::due(berth, settings)?;
         Ok(due.iter().map(|step| format!("{}: {}", step.label, step.reason)).collect())

@@ -6,7 +6,7 @@ use super::lookup::{Job, Miss};
 use super::runner::StepRunner;
 use super::{inputs, nearest, recipe};
 use crate::cache::databases::StagedDatabase;
-use crate::cache::entry::{CacheEntry, Stale, Verdict};
+use crate::cache::entry::{CacheEntry, Experience, Stale};
 use crate::cache::index;
 use crate::cache::manifest::Manifest;
 use crate::command::Failed;
@@ -45,16 +45,16 @@ impl StepRunner<'_> {
         let near: Vec<_> = cached.filter(|(_, miss, entry)| is_near(miss, entry)).collect();
         let project = self.berth.project.clone();
         let worktree = self.worktree().to_owned();
-        if near.iter().any(|(.., entry)| entry.is(&project, Verdict::NotRepeatable)) {
+        if near.iter().any(|(.., entry)| entry.is(&project, Experience::NotRepeatable)) {
             return Ok(None);
         }
         for (index, miss, entry) in near {
             // What has failed on the nearest result would fail on the next.
-            if entry.is(&project, Verdict::NoStartingPoint) {
+            if entry.is(&project, Experience::NoStartingPoint) {
                 break;
             }
             // Testing a migrator moves the new files aside, and those may be someone's only copy.
-            if handled.is_none() && self.mode == Mode::InUse && !entry.is(&project, Verdict::Repeatable) {
+            if handled.is_none() && self.mode == Mode::InUse && !entry.is(&project, Experience::Repeatable) {
                 continue;
             }
             let has_room =
@@ -81,7 +81,7 @@ impl StepRunner<'_> {
             Err(error) if !error.is::<Failed>() => return Err(error),
             Ok(false) | Err(_) => {}
         }
-        entry.note(&self.berth.project, Verdict::NoStartingPoint);
+        entry.note(&self.berth.project, Experience::NoStartingPoint);
         progress::say(format_args!(
             "`{}` cannot start from an earlier result, so it starts again",
             job.step.label()
@@ -121,7 +121,7 @@ impl StepRunner<'_> {
     fn migrate_further(&mut self, job: Job<'_>, entry: &CacheEntry, miss: &Miss) -> Result<bool> {
         let project = self.berth.project.clone();
         self.databases.want(entry);
-        if !entry.is(&project, Verdict::Repeatable) {
+        if !entry.is(&project, Experience::Repeatable) {
             let new: BTreeSet<&str> =
                 miss.differences.iter().map(|it| miss.manifest.new_part(&it.path)).collect();
             let worktree = self.worktree().to_owned();
@@ -147,7 +147,7 @@ impl StepRunner<'_> {
             false => Destination::Cache(Some((entry, &miss.manifest))),
         };
         if let Some(advanced) = self.build(job, job.step, &destination)? {
-            advanced.note(&project, Verdict::Repeatable);
+            advanced.note(&project, Experience::Repeatable);
         }
         Ok(true)
     }
@@ -170,7 +170,7 @@ impl StepRunner<'_> {
         };
         entry.note(
             &self.berth.project,
-            if is_repeatable { Verdict::Repeatable } else { Verdict::NotRepeatable },
+            if is_repeatable { Experience::Repeatable } else { Experience::NotRepeatable },
         );
         Ok(is_repeatable)
     }
