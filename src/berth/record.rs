@@ -121,6 +121,8 @@ pub struct Record {
     pub stopped: Option<u64>,
     /// Its branch goes to the trash with it, whatever that holds.
     pub discard: bool,
+    /// When releasing it first failed on a server.
+    pub postponed: Option<u64>,
     /// The trash entry that it was restored from.
     pub restored_from: Option<String>,
     /// The repository's id when the berth was made.

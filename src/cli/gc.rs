@@ -4,7 +4,7 @@ use crate::ops::reclaim::{self, Action, Scope};
 use crate::ops::{orphans, warm};
 use crate::project::Project;
 use crate::provision::reserve;
-use crate::sys::progress;
+use crate::sys::{cause_of, progress};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -53,7 +53,7 @@ fn collect_in(project: &Project, args: &GcArgs) -> Result<()> {
     if action == Action::DryRun {
         return Ok(());
     }
-    background::finish_removals(project).iter().for_each(progress::say);
+    background::finish_removals(project, Scope::Idle).iter().for_each(progress::say);
     drop(tidying);
     if args.all {
         let _lock = Duty::Warm.lock(project)?;
@@ -83,12 +83,7 @@ fn collect_orphans(args: &GcArgs) -> Result<()> {
                     print(format_args!("released {subject}"));
                     said.iter().for_each(progress::say);
                 }
-                Err(error) => {
-                    print(format_args!(
-                        "kept {subject}: {}",
-                        error.to_string().lines().next().unwrap_or_default()
-                    ));
-                }
+                Err(error) => print(format_args!("kept {subject}: {}", cause_of(&error))),
             }
         }
     }

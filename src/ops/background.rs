@@ -56,15 +56,15 @@ pub fn tidy(project: &Project) -> Vec<String> {
             Err(error) => lines.push(format!("{error:#}")),
         }
     }
-    lines.into_iter().chain(finish_removals(project)).collect()
+    lines.into_iter().chain(finish_removals(project, Scope::Abandoned)).collect()
 }
 
 /// Drops removed berths' databases and sifts the trash. Gives what could not be done yet.
-pub fn finish_removals(project: &Project) -> Vec<String> {
+pub fn finish_removals(project: &Project, scope: Scope) -> Vec<String> {
     let mut errors: Vec<anyhow::Error> = entry::finish_deleting(project).err().into_iter().collect();
     errors.extend(TrashEntry::with_work(project).into_iter().filter_map(Result::err));
     errors.extend(reclaim::forget_pulls(project).err());
-    errors.iter().map(|error| format!("{error:#}")).chain(reclaim::finish_leftovers(project)).collect()
+    errors.iter().map(|error| format!("{error:#}")).chain(reclaim::finish_leftovers(project, scope)).collect()
 }
 
 /// Deletes the garbage now, after any pass that is at it.

@@ -4,7 +4,7 @@ use crate::berth::record::{Purpose, State};
 use crate::berth::{Berth, Whereabouts};
 use crate::resource::initial_data::{self, InitialDigests};
 use crate::resource::processes;
-use crate::sys::{HOUR, count, now, process};
+use crate::sys::{HOUR, cause_of, count, now, process};
 use crate::trash::work;
 use crate::vcs::landed::{self, Landing};
 
@@ -96,9 +96,6 @@ pub fn data_to_keep(berth: &Berth, digests: &mut InitialDigests) -> Option<Strin
     match initial_data::has_changed(berth, digests) {
         Ok(false) => None,
         Ok(true) => Some("data has been written to its database".to_owned()),
-        Err(error) => Some(format!(
-            "its database cannot be checked: {}",
-            error.to_string().lines().next().unwrap_or_default()
-        )),
+        Err(error) => Some(format!("its database cannot be checked: {}", cause_of(&error))),
     }
 }

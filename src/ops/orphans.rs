@@ -1,12 +1,13 @@
-//! Releases the databases, containers and claims of repositories that have been deleted.
+//! Releases the servers, databases, containers and claims of repositories that have been deleted.
 
+use super::reclaim::{self, Scope};
 use crate::berth::Berth;
 use crate::database::Disposal;
 use crate::database::names::{self, Owner};
 use crate::database::url::Server;
 use crate::ledger::{Fate, Ledger, Location};
 use crate::project::{Project, VcsKind};
-use crate::resource::lifecycle::{Removal, Stage};
+use crate::resource::lifecycle::Stage;
 use crate::resource::{database, lifecycle_of, redis};
 use crate::sys::registry::Slot;
 use crate::sys::{store, tree};
@@ -58,15 +59,12 @@ impl Orphan {
             .into_iter()
             .partition(Berth::is_present);
         // As leftovers, they no longer protect each other's databases.
-        let leftovers = project.state.join("leftovers");
-        store::make_private_dir(&leftovers)?;
-        for berth in gone {
-            fs_err::rename(&berth.file, leftovers.join(store::file_name(&berth.file)))?;
+        for mut berth in gone {
+            let mut left = berth.record.resources.clone();
+            left.retain(|it| matches!(lifecycle_of(it).stage(), Stage::Processes | Stage::Service));
+            berth.close(left)?;
         }
-        let mut said = Vec::new();
-        for berth in Berth::leftovers(&project) {
-            said.extend(release_services(&berth?)?);
-        }
+        let said = reclaim::finish_leftovers(&project, Scope::Idle);
         let paths: Vec<String> =
             standing.iter().map(|berth| berth.record.path.display().to_string()).collect();
         ensure!(paths.is_empty(), "its worktree {} still exists; delete that first", paths.join(", "));
@@ -83,23 +81,9 @@ impl Orphan {
         for slot in Slot::all()? {
             slot.owner().filter(|owner| owner.id == main_id).map_or(Ok(()), |owner| slot.release(&owner))?;
         }
+        ensure!(Berth::leftovers(&project).is_empty(), "some cannot be released yet: {}", said.join("; "));
         tree::remove(&self.ledger.folder).map(|()| said)
     }
-}
-
-fn release_services(berth: &Berth) -> Result<Vec<String>> {
-    let mut said = Vec::new();
-    for resource in berth.record.resources.iter().map(lifecycle_of).filter(|it| it.stage() == Stage::Service)
-    {
-        let released = resource.release(berth, Removal::Thorough)?;
-        ensure!(
-            released.left.is_none(),
-            "`{}` has a resource that cannot be released yet",
-            berth.record.name
-        );
-        said.extend(released.said);
-    }
-    tree::remove(&berth.file).map(|()| said)
 }
 
 /// Frees the claims that no repository answers for: theirs is not where it was, and the ledger does not have them.

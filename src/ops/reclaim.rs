@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::provision::release::{self, ReleaseReport};
 use crate::resource::initial_data::InitialDigests;
 use crate::resource::lifecycle::Removal;
-use crate::sys::interrupt;
+use crate::sys::{hash, interrupt};
 use crate::trash::entry::TrashEntry;
 use crate::vcs::pull;
 use anyhow::Result;
@@ -97,12 +97,24 @@ fn keep_track_of(found: &Berth) -> Result<()> {
 }
 
 /// Finishes releasing the berths that were removed. Gives what still could not be.
-pub fn finish_leftovers(project: &Project) -> Vec<String> {
-    let finish = |found: Result<Berth>| release::release(&mut found?, Removal::Thorough);
-    Berth::leftovers(project)
-        .into_iter()
-        .flat_map(|found| finish(found).map_or_else(|error| vec![format!("{error:#}")], |report| report.0))
-        .collect()
+pub fn finish_leftovers(project: &Project, scope: Scope) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut leftovers = Vec::new();
+    for found in Berth::leftovers(project) {
+        found.map_or_else(|error| lines.push(format!("{error:#}")), |berth| leftovers.push(berth));
+    }
+    // Those that have failed before come last, and shuffled, so that one which always fails holds up no other.
+    leftovers.sort_by_cached_key(|berth| berth.record.postponed.map(|_| hash::random_id()));
+    for mut berth in leftovers {
+        let has_failed_before = berth.record.postponed.is_some();
+        let released = release::release(&mut berth, Removal::Thorough);
+        lines.extend(released.map_or_else(|error| vec![format!("{error:#}")], |report| report.0));
+        // While a service is down, a background pass asks it once, and not once for each berth.
+        if scope == Scope::Abandoned && has_failed_before && berth.file.exists() {
+            break;
+        }
+    }
+    lines
 }
 
 /// Deletes the refs of fetched pull requests, once no berth, trash entry or branch can need them.

@@ -7,7 +7,7 @@ use crate::berth::record::State;
 use crate::berth::resources::Resource;
 use crate::resource::lifecycle::{Released, Removal, Stage};
 use crate::resource::lifecycle_of;
-use crate::sys::{both, fault, interrupt, problem};
+use crate::sys::{both, cause_of, fault, interrupt, now, problem};
 use crate::vcs::branch;
 use anyhow::Result;
 
@@ -17,8 +17,7 @@ pub struct ReleaseReport(pub Vec<String>);
 
 impl ReleaseReport {
     pub fn note_postponed(&mut self, error: &anyhow::Error) {
-        let cause = format!("{error:#}");
-        self.0.push(format!("{}; the rest is released later", cause.lines().next().unwrap_or_default()));
+        self.0.push(format!("{}; the rest is released later", cause_of(error)));
     }
 
     /// Notes what came of releasing `resource`, and gives what is left of it. Only a signal is an error.
@@ -75,6 +74,11 @@ pub fn release(berth: &mut Berth, removal: Removal) -> Result<ReleaseReport> {
         || services().map(|resource| release_one(berth, resource, removal)).collect::<Vec<_>>(),
         || on_disk().map(|resource| release_one(berth, resource, removal)).collect::<Result<Vec<_>>>(),
     );
+    if berth.record.postponed.is_none() && served.iter().any(Result::is_err) {
+        berth.record.postponed = Some(now());
+        // On a full disk, the next failure notes it.
+        let _ = berth.save();
+    }
     let mut left = Vec::new();
     for (resource, outcome) in services().zip(served) {
         left.extend(report.note(resource, outcome)?);

@@ -8,7 +8,7 @@ use crate::database::names;
 use crate::sys::{DAY, now, store};
 use anyhow::Result;
 
-/// After this long, a Docker engine that never answered is taken to have nothing of the berth's.
+/// A Docker engine that has not answered for this long is taken to be out of use.
 const PATIENCE: u64 = 30 * DAY;
 
 /// Gives the project's name.
@@ -29,9 +29,15 @@ impl Lifecycle for ComposeProject {
         if removal == Removal::Quick {
             return Ok(Released { said: None, left: Some(Resource::Compose(self.clone())) });
         }
+        let is_overdue = berth.record.postponed.is_some_and(|since| now() > since + PATIENCE);
         match compose::down(&self.project) {
-            Err(error) if now() < berth.record.created + PATIENCE => Err(error),
-            _ => Ok(Released::default()),
+            Ok(()) => Ok(Released::default()),
+            Err(_) if is_overdue => {
+                let said =
+                    format!("gave up on `docker compose --project-name {} down --volumes`", self.project);
+                Ok(Released { said: Some(said), left: None })
+            }
+            Err(error) => Err(error),
         }
     }
 }

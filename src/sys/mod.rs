@@ -32,6 +32,11 @@ pub fn problem(cause: impl Display, fix: impl Display) -> anyhow::Error {
     anyhow::anyhow!("{cause}\nfix: {fix}")
 }
 
+/// An error's first line, without its fix.
+pub fn cause_of(error: &anyhow::Error) -> String {
+    format!("{error:#}").lines().next().unwrap_or_default().to_owned()
+}
+
 /// Seconds since the epoch.
 pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()

@@ -80,3 +80,18 @@ fn a_worktree_that_outlives_its_repository_keeps_its_database() {
     assert!(gc_from_outside(&world, &[]).contains("still exists"));
     assert_eq!(world.databases(), ["shop_dev", &database]);
 }
+
+#[test]
+fn a_detached_server_goes_with_its_deleted_repository() {
+    let world = World::new();
+    world.configure(
+        r#"ports.web.run = """node -e 'require("net").createServer().listen(process.env.PORT)' """"#,
+    );
+    let port = port(&world, &world.create("a"));
+    world.treeberth(&["dev", "a", "--detach"]).ok();
+    world.settle();
+    world.sh(&world.root, "rm -rf shop");
+    assert!(gc_from_outside(&world, &[]).starts_with("released"));
+    assert!(!treeberth::sys::port::answers(port));
+    crate::support::eventually("the supervisor to end", || world.processes(|_| true).is_empty());
+}

@@ -1,7 +1,7 @@
-//! Postgres going away.
+//! Postgres or Docker going away.
 
 use super::helpers::*;
-use crate::support::{Run, World, eventually};
+use crate::support::{Run, World, eventually, read, write};
 
 #[test]
 fn with_postgres_down_removal_succeeds_and_the_database_is_dropped_later() {
@@ -67,5 +67,29 @@ fn a_database_is_dropped_after_the_password_has_changed() {
         &format!("DATABASE_URL=postgres://app:another@localhost:{}/shop_dev\n", world.pg().port),
     );
     world.remove(&path);
+    audit_all(&world);
+}
+
+#[test]
+fn while_docker_is_down_a_pass_asks_it_once_and_an_old_worktrees_containers_are_not_forgotten() {
+    let world = World::new().without_spares();
+    world.install("docker", "case $* in *down*) echo \"$*\" >> ~/downs; test -e ~/engine;; esac");
+    world.write("compose.yaml", "services: { db: { image: postgres } }");
+    world.push();
+    for name in ["a", "b", "c"] {
+        let path = world.create(name);
+        world.settle();
+        edit_json(&only_in(&world, "berths"), |record| record["created"] = 1.into());
+        world.remove(&path);
+        world.settle();
+    }
+    let downs_in_a_pass = || {
+        write(world.home.join("downs"), "");
+        background_pass(&world);
+        read(world.home.join("downs")).lines().count()
+    };
+    assert_eq!(downs_in_a_pass(), 1);
+    write(world.home.join("engine"), "");
+    assert_eq!(downs_in_a_pass(), 3);
     audit_all(&world);
 }

@@ -9,6 +9,7 @@ mod worktrees;
 
 use super::log;
 use crate::project::Project;
+use crate::sys::cause_of;
 use anyhow::Result;
 use call::{Call, Reply};
 use event::Event;
@@ -35,7 +36,7 @@ pub fn handle(input: impl Read) -> Result<Option<String>> {
     let outcome = match &reply {
         Ok(reply) if reply.is_routine => return Ok(None),
         Ok(reply) => format!("ok {}", reply.outcome),
-        Err(error) => format!("failed: {}", format!("{error:#}").lines().next().unwrap_or_default()),
+        Err(error) => format!("failed: {}", cause_of(error)),
     };
     let project = call.project.or_else(|| Project::find(&call.cwd));
     log::write(
