@@ -11,7 +11,7 @@ use crate::sys::lock::Lock;
 use crate::sys::paths::{self, Instead};
 use crate::sys::registry::Claimant;
 use crate::sys::shell::Variables;
-use crate::sys::{fault, hash, namespace, now, store, tree};
+use crate::sys::{fault, hash, now, process, store, tree};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -44,7 +44,7 @@ impl Berth {
             created: now(),
             main: project.main.clone(),
             repository: project.id().ok(),
-            namespace: namespace::current(),
+            init: process::init(),
             ..Record::default()
         };
         let file = project.state.join("berths").join(name::key(name));

@@ -86,8 +86,8 @@ pub struct Record {
     pub folder_stamp: Option<String>,
     /// The same for the folder around it. While that is missing or another, its disk may be away.
     pub parent_stamp: Option<String>,
-    /// The PID namespace that it was made in.
-    pub namespace: Option<u64>,
+    /// Process 1 of the PID namespace that it is used in.
+    pub init: Option<Identity>,
     /// Another tool made the worktree, so only an explicit removal deletes it.
     pub adopted: bool,
     /// The branch that `promote` last landed it on.

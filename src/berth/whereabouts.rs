@@ -4,7 +4,8 @@ use super::handle::Berth;
 use super::resources::Resource;
 use crate::git::gitdir;
 use crate::git::gitdir::GitDir;
-use crate::sys::{anchor, store, tree};
+use crate::sys::process::Identity;
+use crate::sys::{anchor, namespace, process, store, tree};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -92,6 +93,21 @@ impl Berth {
         // After a move to another disk, `git worktree repair` settles the question.
         let is_linked_here = || self.git_dir().is_some() && GitDir::of(&self.record.path) == self.git_dir();
         old_main.is_some_and(|old_main| !self.project.has_moved_from(old_main) && !is_linked_here())
+    }
+
+    /// Whether we see the processes of the PID namespace that it is used in.
+    pub fn are_its_processes_visible(&self) -> bool {
+        let is_ours = || match self.record.init {
+            Some(init) => init.is_alive(),
+            None => process::init().is_some_and(|init| init.started <= self.record.created),
+        };
+        namespace::sees_every_process() || is_ours()
+    }
+
+    /// Whether we are in a container, and the one that it was used in is known to have ended.
+    pub fn has_outlived_its_container(&self) -> bool {
+        let has_ended = |init: Identity| namespace::is_nested(init.namespace) && !init.may_be_alive();
+        !namespace::sees_every_process() && self.record.init.is_some_and(has_ended)
     }
 
     /// Finds the worktree after `git worktree move`, or after the repository's path has changed.

@@ -4,7 +4,7 @@ use crate::berth::record::{Purpose, State};
 use crate::berth::{Berth, Whereabouts};
 use crate::resource::initial_data::{self, InitialDigests};
 use crate::resource::processes;
-use crate::sys::{HOUR, cause_of, count, now, process};
+use crate::sys::{HOUR, cause_of, count, now};
 use crate::trash::work;
 use crate::vcs::landed::{self, Landing};
 
@@ -39,14 +39,13 @@ pub fn judge(berth: &Berth, scope: Scope) -> Judgement {
         State::Removing => return Judgement::Goes("its removal was cut short"),
         State::Ready => {}
     }
-    let sees_its_processes = process::sees_as_much_as(record.namespace, record.created);
     match berth.whereabouts() {
         Whereabouts::Deleted => Judgement::Goes("its folder is gone"),
         Whereabouts::OutOfSight => {
             stays("its folder cannot be seen; if it is gone for good, use `treeberth rm`")
         }
         Whereabouts::Present if record.adopted => stays("another tool made it, so only `rm` removes it"),
-        Whereabouts::Present if !sees_its_processes => {
+        Whereabouts::Present if !berth.are_its_processes_visible() => {
             stays("from this sandbox or container, we cannot see who is in it")
         }
         Whereabouts::Present => judge_present(berth, scope),

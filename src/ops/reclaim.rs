@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::provision::release::{self, ReleaseReport};
 use crate::resource::initial_data::InitialDigests;
 use crate::resource::lifecycle::Removal;
-use crate::sys::{hash, interrupt};
+use crate::sys::{hash, interrupt, process};
 use crate::trash::entry::TrashEntry;
 use crate::vcs::pull;
 use anyhow::Result;
@@ -52,9 +52,8 @@ fn reclaim_one(
         Some(Verdict { name: found.record.name.clone(), goes, reason: reason.to_owned(), report })
     };
     let stays = |reason: &str| Ok(verdict(false, reason, ReleaseReport::default()));
-    if action == Action::Release {
-        keep_track_of(found)?;
-    }
+    let updated = if action == Action::Release { keep_track_of(found, scope)? } else { None };
+    let found = updated.as_ref().unwrap_or(found);
     // Judging first, unlocked, keeps the pass out of the way of commands on berths that stay.
     if let Judgement::Stays(reason) = idle::judge(found, scope) {
         return stays(&reason);
@@ -82,18 +81,27 @@ fn reclaim_one(
     Ok(verdict(true, reason, report))
 }
 
-/// Repairs git's links after a move, and gives the ledger the record if it lacks it.
-fn keep_track_of(found: &Berth) -> Result<()> {
+/// Follows a move or a container's restart, and gives the ledger the record if it lacks it.
+/// Gives the berth if any of that was needed.
+fn keep_track_of(found: &Berth, scope: Scope) -> Result<Option<Berth>> {
     let has_moved = found.has_moved() && !found.is_seen_at_second_path();
-    if found.record.state != State::Ready || (!has_moved && found.ledger_file()?.exists()) {
-        return Ok(());
+    // `gc` may be in a sandbox inside the new container. A background pass is where worktrees are made and used.
+    let is_taken_over = scope == Scope::Abandoned && found.has_outlived_its_container();
+    let is_current = !has_moved && !is_taken_over && found.ledger_file()?.exists();
+    if found.record.state != State::Ready || is_current {
+        return Ok(None);
     }
-    let Some(_lock) = Berth::try_lock(&found.project, &found.record.name)? else { return Ok(()) };
-    let Some(mut berth) = found.reload()? else { return Ok(()) };
+    let Some(_lock) = Berth::try_lock(&found.project, &found.record.name)? else { return Ok(None) };
+    let Some(mut berth) = found.reload()? else { return Ok(None) };
     if has_moved {
         berth.repair_after_move()?;
     }
-    berth.copy_to_ledger()
+    if is_taken_over && !berth.is_seen_at_second_path() {
+        berth.record.init = process::init();
+        berth.save()?;
+    }
+    berth.copy_to_ledger()?;
+    Ok(Some(berth))
 }
 
 /// Finishes releasing the berths that were removed. Gives what still could not be.

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::LazyLock;
 
 /// The kernel's fixed number for the PID namespace that contains all others.
 const INITIAL: u64 = 0xEFFF_FFFC;
@@ -15,8 +16,22 @@ pub fn current() -> Option<u64> {
     of(Path::new("/proc/self"))
 }
 
+/// Whether `namespace` is a container's or a sandbox's.
+pub fn is_nested(namespace: Option<u64>) -> bool {
+    namespace.is_some_and(|namespace| namespace != INITIAL)
+}
+
 pub fn sees_every_process() -> bool {
-    current().is_none_or(|namespace| namespace == INITIAL)
+    !is_nested(current())
+}
+
+/// Another number after each start of the kernel. No namespace outlasts that.
+pub fn boot() -> Option<u32> {
+    static BOOT: LazyLock<Option<u32>> = LazyLock::new(|| {
+        let id = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+        u32::from_str_radix(id.get(..8)?, 16).ok()
+    });
+    *BOOT
 }
 
 /// Whether a process that we can see is in `namespace`.

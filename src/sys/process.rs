@@ -12,12 +12,19 @@ pub struct Identity {
     /// The PID namespace in which it has that id.
     #[serde(default)]
     pub namespace: Option<u64>,
+    #[serde(default)]
+    pub boot: Option<u32>,
 }
 
 impl Identity {
     /// `None` if no such process is running.
     pub fn of(pid: u32) -> Option<Self> {
-        read(pid, |process| Self { pid, started: process.start_time(), namespace: namespace::current() })
+        read(pid, |process| Self {
+            pid,
+            started: process.start_time(),
+            namespace: namespace::current(),
+            boot: namespace::boot(),
+        })
     }
 
     pub fn runs(self, program: &str) -> bool {
@@ -27,6 +34,7 @@ impl Identity {
     /// Like [`Self::is_alive`], but true for a process that we cannot see from here.
     pub fn may_be_alive(self) -> bool {
         match self.namespace.filter(|theirs| Some(*theirs) != namespace::current()) {
+            Some(_) if self.boot.zip(namespace::boot()).is_some_and(|(theirs, ours)| theirs != ours) => false,
             Some(theirs) => !namespace::sees_every_process() || namespace::is_inhabited(theirs),
             None => self.is_alive(),
         }
@@ -49,12 +57,9 @@ impl Identity {
     }
 }
 
-/// Whether we see the processes that one in `namespace` saw at `time`.
-pub fn sees_as_much_as(namespace: Option<u64>, time: u64) -> bool {
-    // A namespace's number is used again, so ours must also have existed by then.
-    let is_old_enough = || Identity::of(1).is_some_and(|init| init.started <= time);
-    let is_same = namespace.is_none_or(|theirs| Some(theirs) == namespace::current());
-    namespace::sees_every_process() || (is_same && is_old_enough())
+/// The first process of our PID namespace, which ends when that does.
+pub fn init() -> Option<Identity> {
+    Identity::of(1)
 }
 
 /// Gives what `read` takes from the process `pid`, if that is running.

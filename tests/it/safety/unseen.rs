@@ -66,6 +66,31 @@ fn from_another_pid_namespace_nothing_is_reclaimed() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn a_container_takes_over_the_berths_of_one_that_is_known_to_have_ended() {
+    let world = World::new();
+    // Its first process has to outlast the background pass.
+    let in_container = |script: &str| {
+        let start = r#"echo '{"hook_event_name": "SessionStart"}' | treeberth hook"#;
+        let settle = "while grep -qs 'backgroun[d]' /proc/[0-9]*/cmdline; do sleep 0.05; done";
+        let script = format!("{start}; {settle}; {script}; {settle}");
+        unshared(&world, &["--pid", "--fork", "--mount-proc"], &script)
+    };
+    in_container("treeberth new a");
+    let make_it = |key: &str| {
+        edit_json(&only_in(&world, "berths"), |record| {
+            record["init"][key] = 1.into();
+            record["visitors"] = serde_json::json!([record["init"]]);
+        })
+    };
+    make_it("namespace");
+    assert!(in_container("treeberth gc").starts_with("kept a: from this sandbox or container"));
+    make_it("boot");
+    assert!(in_container("treeberth gc").starts_with("removed a"));
+    audit_all(&world);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn the_repository_at_a_second_path_leaves_its_worktrees_alone() {
     for hide in ["", "mount -t tmpfs none \"$root\""] {
         let world = full_world();
