@@ -49,7 +49,7 @@ pub fn servers_of_cache(project: &Project) -> Result<Servers> {
     Ok(servers(project, Owner::cache(project.id()?)))
 }
 
-fn read_in_use(project: &Project, owner_id: &str) -> Result<InUse> {
+pub fn read_in_use(project: &Project, owner_id: &str) -> Result<InUse> {
     let mut in_use = InUse::default();
     let add = |text: &mut String, bytes: &[u8]| *text += &(String::from_utf8_lossy(bytes) + "\n");
     let main = Sources::load(project)?;

@@ -1,11 +1,13 @@
 //! A numbered Redis database that was empty, and that no other berth or main checkout has claimed.
 
+use super::database;
 use super::lifecycle::{Lifecycle, Released, Removal, Stage};
 use crate::app::services::{MainDatabase, Services};
 use crate::berth::Berth;
 use crate::berth::resources::{RedisIndex, Resource};
+use crate::database::NamedBy;
 use crate::database::redis::{self, Redis};
-use crate::database::url::Kind;
+use crate::database::url::{Kind, Url};
 use crate::project::Project;
 use crate::sys::registry::Claimant;
 use crate::sys::{fault, problem};
@@ -67,9 +69,19 @@ pub fn acquire(berth: &mut Berth, main: &MainDatabase, services: &Services) -> R
 }
 
 impl RedisIndex {
-    fn is_named_by_main(&self, project: &Project) -> bool {
+    /// Who else names it, if anyone does.
+    fn named_by(&self, berth: &Berth) -> Result<Option<NamedBy>> {
         let id = format!("{}/{}", self.server.id(), self.index);
-        super::database::named_by_main(project).is_ok_and(|named| named.iter().any(|it| it.id() == id))
+        if database::named_by_main(&berth.project)?.iter().any(|it| it.id() == id) {
+            return Ok(Some(NamedBy::MainCheckout));
+        }
+        let siblings = database::read_in_use(&berth.project, &berth.record.id)?.berths;
+        let lines = siblings.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let urls = lines.flat_map(|line| crate::pattern!(r#"(rediss?|valkey)://[^\s"']+"#).find_iter(line));
+        let is_named = urls.filter_map(|found| Url::parse(found.as_str())).any(|url| {
+            url.server(&|_| None).id() == self.server.id() && url.database() == Some(self.index.to_string())
+        });
+        Ok(is_named.then_some(NamedBy::AnotherBerth))
     }
 }
 
@@ -84,11 +96,17 @@ impl Lifecycle for RedisIndex {
         if !slot.is_held_by(&berth.claimant()) {
             return Ok(released);
         }
-        if self.is_named_by_main(&berth.project) {
-            released.said =
-                Some(format!("left index {} on {}: the main checkout names it", self.index, self.server));
-        } else {
-            Redis::connect(&self.server)?.empty(self.index)?;
+        let mut connection = Redis::connect(&self.server)?;
+        if !connection.is_empty(self.index)? {
+            let named_by = self.named_by(berth)?;
+            released.said = named_by.map(|by| format!("left index {} on {}: {by}", self.index, self.server));
+            match named_by {
+                None => connection.empty(self.index)?,
+                Some(NamedBy::MainCheckout) => {}
+                Some(NamedBy::AnotherBerth) => {
+                    return Ok(Released { left: Some(Resource::Redis(self.clone())), ..released });
+                }
+            }
         }
         slot.release(&berth.claimant())?;
         Ok(released)

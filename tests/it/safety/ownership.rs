@@ -90,15 +90,32 @@ fn what_the_main_checkout_names_is_never_dropped_reset_or_emptied() {
 
 #[test]
 fn what_a_sibling_names_is_dropped_only_after_that_sibling() {
-    let world = World::new().with_postgres();
+    let world = World::new().with_postgres().with_redis();
     let [a, b] = ["a", "b"].map(|name| world.create(name));
-    let database = world.database(&a);
+    let (database, index) = (world.database(&a), redis_index(&world, &a));
+    world.redis().ask(index, &["INCR", "key"]);
     write(b.join(".env"), read(a.join(".env")));
     assert!(world.remove(&a).stderr.contains("another worktree names it"));
     world.settle();
     assert!(world.databases().contains(&database));
+    assert_eq!(world.redis().ask(index, &["DBSIZE"]), 1);
     world.remove(&b);
     world.audit();
+}
+
+#[test]
+fn an_index_is_not_emptied_while_the_main_checkouts_settings_cannot_be_read() {
+    let world = plain_world().with_redis();
+    let path = world.create("a");
+    let index = redis_index(&world, &path);
+    world.redis().ask(index, &["INCR", "key"]);
+    world.configure("[mistyped");
+    assert!(world.remove(&path).stderr.contains("released later"));
+    world.settle();
+    assert_eq!(world.redis().ask(index, &["DBSIZE"]), 1);
+    world.configure(PORT);
+    gc(&world);
+    audit_all(&world);
 }
 
 #[test]
