@@ -98,6 +98,8 @@ pub struct Record {
     pub resources: Vec<Resource>,
     /// By label, then by database: the copy that holds it, or none if it was empty.
     pub snapshots: BTreeMap<String, BTreeMap<String, Option<String>>>,
+    /// Its main database's digest after `setup` migrated it, if nobody had written to it before.
+    pub migrated_digest: Option<String>,
     pub shell: Variables,
     /// Variables for commands in one folder, over those of the shell.
     pub folders: BTreeMap<PathBuf, BTreeMap<String, String>>,

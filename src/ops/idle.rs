@@ -3,7 +3,7 @@
 use crate::berth::record::{Purpose, State};
 use crate::berth::{Berth, Whereabouts};
 use crate::resource::initial_data::{self, InitialDigests};
-use crate::resource::processes;
+use crate::resource::{database, processes};
 use crate::sys::{HOUR, cause_of, count, now};
 use crate::trash::work;
 use crate::vcs::landed::{self, Landing};
@@ -92,7 +92,9 @@ pub fn data_to_keep(berth: &Berth, digests: &mut InitialDigests) -> Option<Strin
     if let Some(label) = berth.record.snapshots.keys().find(|label| *label != initial_data::LABEL) {
         return Some(format!("it has the snapshot `{label}`"));
     }
-    match initial_data::has_changed(berth, digests) {
+    match database::servers_of(berth)
+        .and_then(|mut servers| initial_data::has_changed(berth, &mut servers, digests))
+    {
         Ok(false) => None,
         Ok(true) => Some("data has been written to its database".to_owned()),
         Err(error) => Some(format!("its database cannot be checked: {}", cause_of(&error))),

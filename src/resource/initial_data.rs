@@ -1,9 +1,8 @@
 //! What a berth's databases held when it was made: for `db reset`, and to tell whether anyone has written to them.
 
-use super::database;
 use crate::berth::Berth;
 use crate::cache::databases::{Contents, StagedDatabases};
-use crate::database::{Filling, sqlite};
+use crate::database::{Filling, Servers, sqlite};
 use crate::sys::{hash, store};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -54,21 +53,38 @@ pub fn note(berth: &mut Berth, staged: &mut StagedDatabases) -> Result<()> {
 #[derive(Default)]
 pub struct InitialDigests(HashMap<String, String>);
 
-/// Whether the schema or the rows of the berth's main database differ from what it started with.
-/// The caller holds the name's lock.
-pub fn has_changed(berth: &Berth, digests: &mut InitialDigests) -> Result<bool> {
+/// Of the schema and the rows of the berth's main database. `None` if there is no such database.
+fn present_digest(berth: &Berth, servers: &mut Servers) -> Result<Option<String>> {
     let record = &berth.record;
-    let initial_of = |name: &str| record.snapshots.get(LABEL)?.get(name)?.as_deref();
-    let Some((server, own)) = record.databases().next() else {
-        let Some(file) = record.made.sqlite.first() else { return Ok(false) };
-        let initial = initial_of(&file.display().to_string()).map(|copy| berth.snapshots_folder().join(copy));
-        return Ok(sqlite::digest(Some(&record.path.join(file)))? != sqlite::digest(initial.as_deref())?);
-    };
-    let mut servers = database::servers_of(berth)?;
-    if !servers.has(server, &own.name)? {
+    match (record.databases().next(), record.made.sqlite.first()) {
+        (Some((server, own)), _) if servers.has(server, &own.name)? => {
+            servers.on(server)?.digest(&own.name).map(Some)
+        }
+        (None, Some(file)) => sqlite::digest(Some(&record.path.join(file))).map(Some),
+        _ => Ok(None),
+    }
+}
+
+/// Notes that only steps have written to the main database so far.
+pub fn note_migrated(berth: &mut Berth, servers: &mut Servers) -> Result<()> {
+    berth.record.migrated_digest = present_digest(berth, servers)?;
+    Ok(())
+}
+
+/// Whether the berth's main database differs from what the create, or a later `setup`, made of it.
+/// The caller holds the name's lock. `servers` are the berth's: MySQL lets an owner have only one connection.
+pub fn has_changed(berth: &Berth, servers: &mut Servers, digests: &mut InitialDigests) -> Result<bool> {
+    let record = &berth.record;
+    let Some(present) = present_digest(berth, servers)? else { return Ok(false) };
+    if record.migrated_digest.as_ref() == Some(&present) {
         return Ok(false);
     }
-    let initial = initial_of(&own.name);
+    let initial =
+        record.database_names().first().and_then(|name| record.snapshots.get(LABEL)?.get(name)?.as_deref());
+    let Some((server, own)) = record.databases().next() else {
+        let initial = initial.map(|copy| berth.snapshots_folder().join(copy));
+        return Ok(present != sqlite::digest(initial.as_deref())?);
+    };
     let key = format!("{}/{}", server.id(), initial.unwrap_or(&own.main));
     if !digests.0.contains_key(&key) {
         // A template takes no connections, so a copy of it is read.
@@ -77,5 +93,5 @@ pub fn has_changed(berth: &Berth, digests: &mut InitialDigests) -> Result<bool> 
         servers.drop(server, &copy)?;
         digests.0.insert(key.clone(), digest?);
     }
-    Ok(servers.on(server)?.digest(&own.name)? != digests.0[&key])
+    Ok(present != digests.0[&key])
 }

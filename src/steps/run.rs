@@ -86,20 +86,22 @@ impl StepRunner<'_> {
         progress.clone()
     }
 
-    fn data_use(&self, before: &Progress, has_database: bool) -> Result<DataUse> {
+    fn data_use(&mut self, before: &Progress, has_database: bool) -> Result<DataUse> {
         let is_new = self.chain.data.is_some() && (has_database || self.mode != Mode::InUse);
         let may_be_unused = self.mode == Mode::InUse
             && self.config.database.from == InitialData::Migrations
             && self.config.setup.iter().any(|step| step.seed);
         Ok(if before.is_seeded {
             DataUse::Seeded
-        } else if is_new
-            || (may_be_unused && !initial_data::has_changed(self.berth, &mut Default::default())?)
-        {
+        } else if is_new || (may_be_unused && !self.has_data_changed()?) {
             DataUse::Unused
         } else {
             DataUse::Used
         })
+    }
+
+    fn has_data_changed(&mut self) -> Result<bool> {
+        initial_data::has_changed(self.berth, &mut self.databases.servers, &mut Default::default())
     }
 
     /// False if the step has to run, and may not.
@@ -145,13 +147,16 @@ impl StepRunner<'_> {
                     return self.try_detected_seed(job, &destination).map(|()| true);
                 }
                 let has_own_data = self.chain.data.is_none();
+                let migrates_in_place = self.mode == Mode::InUse && step.database && has_own_data;
+                let was_unwritten = migrates_in_place && matches!(self.has_data_changed(), Ok(false));
                 let entry = self.build(job, step, &destination)?;
                 drop(groundwork);
+                if was_unwritten {
+                    initial_data::note_migrated(self.berth, &mut self.databases.servers)?;
+                }
                 match (self.mode, entry) {
                     (Mode::Warming, Some(entry)) => self.prepare_to_advance(job, &entry)?,
-                    (Mode::InUse, _) if step.database && step.detected && has_own_data => {
-                        self.migrate_test_databases(step)?
-                    }
+                    _ if migrates_in_place && step.detected => self.migrate_test_databases(step)?,
                     _ => {}
                 }
             }

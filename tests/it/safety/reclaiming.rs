@@ -173,6 +173,40 @@ fn data_stops_gc_in_a_named_worktree_with_nothing_landed() {
 }
 
 #[test]
+fn what_setup_migrates_is_no_data_and_hides_none() {
+    for world in [full_world(), full_world_on_mariadb()] {
+        let [migrated, before, after] =
+            ["migrated", "written-before", "written-later"].map(|it| world.create(it));
+        let write_to = |path: &Path| world.sql(&world.database(path), "INSERT INTO notes VALUES ('typed')");
+        write_to(&before);
+        for table in ["tags", "users"] {
+            let steps = crate::support::read(world.main.join(".claude/treeberth.toml"));
+            world.configure(
+                &steps.replace(
+                    "(body text)",
+                    &format!("(body text); CREATE TABLE IF NOT EXISTS {table} (n int)"),
+                ),
+            );
+            world.treeberth(&["setup", "--all"]).ok();
+            assert_eq!(world.sql(&world.database(&migrated), &format!("SELECT count(*) FROM {table}")), "0");
+        }
+        write_to(&after);
+        gc(&world);
+        assert_eq!([&migrated, &before, &after].map(|path| path.exists()), [false, true, true]);
+    }
+}
+
+#[test]
+fn on_mariadb_setup_seeds_a_database_that_nobody_has_written_to() {
+    let world = full_world_on_mariadb();
+    let path = world.create("a");
+    let seed = "[[setup]]\nrun = 'treeberth-sql \"INSERT INTO notes VALUES (7)\"'\nseed = true";
+    world.configure(&(crate::support::read(world.main.join(".claude/treeberth.toml")) + seed));
+    world.treeberth(&["setup", "a"]).ok();
+    assert_eq!(world.sql(&world.database(&path), "SELECT body FROM notes"), "7");
+}
+
+#[test]
 fn rows_in_a_sqlite_file_stop_gc_and_come_back_from_the_trash() {
     let world = World::new();
     world.write(".env", "DATABASE_URL=sqlite:///shop.db\n");
