@@ -110,6 +110,8 @@ pub struct Record {
     pub servers: Vec<DevServer>,
     /// A name under `.localhost`, in place of `localhost` in its URLs.
     pub own_host: Option<String>,
+    /// It was made with `--no-setup`, or its last `setup` failed.
+    pub awaits_setup: bool,
     /// `None` in a record of an earlier release.
     pub progress: Option<Progress>,
     /// By label: its progress when that snapshot was made.

@@ -25,6 +25,11 @@ pub fn cautions(berth: &Berth) -> Vec<String> {
     (record.trust == Trust::Withheld)
         .then(|| withheld.to_owned())
         .into_iter()
+        .chain(
+            record
+                .awaits_setup
+                .then(|| "it is not fully set up until `treeberth setup` has succeeded".to_owned()),
+        )
         .chain(shortfall)
         .chain(record.notes.clone())
         .collect()

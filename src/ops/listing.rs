@@ -88,12 +88,15 @@ fn standing(berth: &Berth, bases: Option<&Bases>, settings: Option<&Settings>, u
     let record = &berth.record;
     let git_dir = if berth.is_present() { berth.git_dir() } else { None };
     let changes = git_dir.as_ref().and_then(|git_dir| status::changes(git_dir, &record.path).ok());
-    let stale = match settings {
+    let mut stale = match settings {
         Some(settings) if record.state == State::Ready && berth.is_present() => {
             due_steps(berth, settings, git_dir.as_ref().zip(changes.as_deref())).unwrap_or_default()
         }
         _ => Vec::new(),
     };
+    if record.awaits_setup && record.state == State::Ready {
+        stale.push("it has not been set up to the end".to_owned());
+    }
     let edited = changes.iter().flatten().map(|(_, path)| record.path.join(path));
     let by_git = git_dir.iter().flat_map(|it| ["HEAD", "logs/HEAD"].map(|name| it.0.join(name)));
     let written = edited.chain(by_git).chain([berth.started_mark()]);

@@ -64,6 +64,8 @@ pub fn provision(
 ) -> Result<()> {
     let project = berth.project.clone();
     let worktree = berth.record.path.clone();
+    berth.record.awaits_setup |=
+        prefetched.extent == Extent::Everything || berth.record.state == State::Creating;
     let resolved = steps::resolve(berth, settings, freshness)?;
     let config = &resolved.config;
     let plan = Plan::new(&project, config, &worktree, prefetched.sources)?;
@@ -77,6 +79,10 @@ pub fn provision(
     let mut staged = StagedDatabases { servers: prefetched.servers, list: Vec::new() };
     let mut own_names = Vec::new();
     for main in &plan.services.main_databases {
+        let is_done_without = prefetched.extent == Extent::WithoutSteps && main.is_required;
+        if is_done_without && main.host.kind != Kind::Redis && staged.servers.on(&main.host).is_err() {
+            database::hold_name_unchecked(berth, main)?;
+        }
         let main = &MainDatabase {
             is_required: main.is_required && prefetched.extent == Extent::Everything,
             ..main.clone()
@@ -98,7 +104,10 @@ pub fn provision(
 
     let start = steps::StepsStart { plan: &plan, resolved: &resolved, freshness, databases_are_new };
     match prefetched.extent {
-        Extent::Everything => steps::run(berth, settings, &start, &mut staged)?,
+        Extent::Everything => {
+            steps::run(berth, settings, &start, &mut staged)?;
+            berth.record.awaits_setup = false;
+        }
         Extent::WithoutSteps => {
             berth.record.progress.get_or_insert_default();
             staged.settle()?;

@@ -92,9 +92,7 @@ pub fn acquire(
 ) -> Result<String> {
     let main = &with_login_that_creates(main, &mut staged.servers);
     let repository = staged.servers.owner.repository.clone();
-    let known =
-        berth.record.databases().find(|(server, own)| own.main == main.id() && server.id() == main.host.id());
-    let known = known.map(|(_, own)| own.name.clone());
+    let known = recorded_name(berth, main);
     let listed = match staged.servers.on(&main.host).and_then(|engine| engine.list()) {
         Err(_) if !main.is_required && !interrupt::received() => {
             berth.record.notes.push(format!(
@@ -135,6 +133,22 @@ pub fn acquire(
     Ok(name)
 }
 
+fn recorded_name(berth: &Berth, main: &MainDatabase) -> Option<String> {
+    let mut databases = berth.record.databases();
+    let found = databases.find(|(server, own)| own.main == main.id() && server.id() == main.host.id());
+    found.map(|(_, own)| own.name.clone())
+}
+
+/// For a server that is down. The app's own tools may make the database later, so its name has to be recorded.
+/// The name comes from the berth's id, and so cannot be in use.
+pub fn hold_name_unchecked(berth: &mut Berth, main: &MainDatabase) -> Result<()> {
+    if recorded_name(berth, main).is_some() {
+        return Ok(());
+    }
+    let own = OwnDatabase { name: free_name(berth, main, &berth.record.id, &[]), main: main.id() };
+    berth.hold([Resource::Databases(Databases { server: main.host.clone(), databases: vec![own] })])
+}
+
 /// An app may log in as a role with few rights, and keep the owner's login for its migrations.
 fn with_login_that_creates(main: &MainDatabase, servers: &mut Servers) -> MainDatabase {
     let owner = servers.owner.clone();
@@ -170,7 +184,7 @@ fn record(berth: &mut Berth, server: &Server, own: OwnDatabase, staged: &StagedD
 }
 
 /// A name that is not in use, nor any that would count as derived from it.
-fn free_name(berth: &Berth, main: &MainDatabase, repository: &str, listed: &[Listed]) -> String {
+fn free_name(berth: &Berth, main: &MainDatabase, salt: &str, listed: &[Listed]) -> String {
     let is_free = |name: &String| {
         !listed.iter().any(|it| it.name == *name || names::is_derived(&it.name, name))
             && !berth.record.databases().any(|(_, own)| own.name == *name)
@@ -178,7 +192,7 @@ fn free_name(berth: &Berth, main: &MainDatabase, repository: &str, listed: &[Lis
     // Test runners expect their database to be named after the development one.
     let first = berth.record.databases().next();
     let after_first = first.filter(|(server, _)| main.is_test && server.id() == main.host.id());
-    let hashed = (0..).map(|attempt| names::own(&main.name, &berth.record.name, repository, attempt));
+    let hashed = (0..).map(|attempt| names::own(&main.name, &berth.record.name, salt, attempt));
     after_first
         .map(|(_, own)| own.name.clone() + TEST_SUFFIX)
         .into_iter()

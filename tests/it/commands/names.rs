@@ -80,3 +80,22 @@ fn no_setup_gets_past_a_server_that_is_down_and_setup_all_catches_up() {
     world.sql("postgres", &format!("DROP DATABASE {database}"));
     assert_has(&world.ls()[1]["stale"].to_string(), &["is gone"]);
 }
+
+#[test]
+fn a_database_that_the_app_makes_itself_after_no_setup_is_the_berths() {
+    let world = World::new().with_postgres();
+    world.pg().stop();
+    let [kept, removed] = ["x", "y"].map(|name| world.treeberth(&["new", name, "--no-setup"]).run().path());
+    assert!(world.ls().iter().all(|row| row["state"] == "stale"));
+    world.settle();
+    world.pg().start();
+    let names = [&kept, &removed].map(|path| world.database(path));
+    names.iter().for_each(|name| drop(world.sql("postgres", &format!("CREATE DATABASE {name}"))));
+
+    world.remove(&removed);
+    world.treeberth(&["setup", "x"]).ok();
+
+    assert_eq!((world.database(&kept), &world.ls()[0]["state"]), (names[0].clone(), &"ready".into()));
+    world.remove(&kept);
+    world.audit();
+}
