@@ -4,9 +4,11 @@ use crate::app::plan::Plan;
 use crate::app::services::MainDatabase;
 use crate::app::sources::Sources;
 use crate::config::{Detected, InitialData, Step};
+use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::provision::settings::AllSettings;
 use crate::steps::decide::{self, Cached, Circumstances, DataUse, Decision, History};
+use crate::sys::problem;
 use anyhow::Result;
 
 /// What a worktree of the main checkout's files would be given.
@@ -25,6 +27,12 @@ pub struct Forecast {
 
 pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
     let detected = settings.settings.resolve(project, &project.main)?;
+    if detected.config.database.url_command.is_some() && !Ledger::knows(project) {
+        return Err(problem(
+            "`database.url_command` is the project's code, so it does not run unasked",
+            "read it, then run `treeberth init`",
+        ));
+    }
     let mut plan = Plan::new(project, &detected.config, &project.main, Sources::load(project)?)?;
     let mut steps = Vec::new();
     let data =

@@ -15,6 +15,7 @@ pub mod lifecycle;
 pub mod port;
 pub mod processes;
 pub mod redis;
+pub mod secrets;
 pub mod servers;
 pub mod teardown;
 

@@ -1,13 +1,11 @@
 //! The project's teardown commands. They run first, while the berth still has everything.
 
 use super::lifecycle::{Lifecycle, Released, Removal, Stage};
-use super::{database, fence};
-use crate::app::sources::Sources;
+use super::{database, fence, secrets};
 use crate::berth::Berth;
 use crate::berth::resources::{Resource, Teardowns};
 use crate::command::{Invocation, Runner};
 use crate::config::Teardown;
-use crate::project::Project;
 use crate::sys::interrupt;
 use anyhow::Result;
 use std::time::Duration;
@@ -20,12 +18,6 @@ pub fn acquire(berth: &mut Berth, commands: &[Teardown]) -> Result<()> {
     berth.hold((!commands.is_empty()).then(|| Resource::Teardown(Teardowns { commands: commands.to_vec() })))
 }
 
-/// The variables in the env files of the main checkout and of the worktree, any of which may be secret.
-pub fn secrets(berth: &Berth) -> Vec<(String, String)> {
-    let worktree = Project { main: berth.record.path.clone(), ..berth.project.clone() };
-    [&berth.project, &worktree].into_iter().flat_map(Sources::load).flat_map(|it| it.pairs()).collect()
-}
-
 impl Lifecycle for Teardowns {
     fn stage(&self) -> Stage {
         Stage::Teardown
@@ -36,7 +28,8 @@ impl Lifecycle for Teardowns {
         // With the worktree gone, the commands still get to run, but nowhere that they could do harm.
         let nowhere = tempfile::tempdir()?;
         let dir = if berth.is_present() { &berth.record.path } else { nowhere.path() };
-        let runner = Runner { log: berth.log(), secrets: secrets(berth), main: berth.project.main.clone() };
+        let runner =
+            Runner { log: berth.log(), secrets: secrets::of(berth), main: berth.project.main.clone() };
         let policy = fence::policy(berth, &database::named_by_main(&berth.project).unwrap_or_default());
         let mut servers = database::servers_of(berth)?;
         let _ = berth.note_started();

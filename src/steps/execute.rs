@@ -10,7 +10,7 @@ use crate::cache::databases::{Contents, StagedDatabase};
 use crate::command::{Failed, Runner};
 use crate::config::Step;
 use crate::git::gitdir::GitDir;
-use crate::resource::{fence, teardown};
+use crate::resource::{fence, secrets};
 use crate::sys::fault;
 use crate::sys::shell::Variables;
 use anyhow::Result;
@@ -45,8 +45,11 @@ impl StepRunner<'_> {
         self.berth.note_started()?;
         self.berth.save()?;
         let berth = &*self.berth;
-        let secrets =
-            if self.mode == Mode::InUse { teardown::secrets(berth) } else { self.plan.sources.pairs() };
+        let secrets = if self.mode == Mode::InUse {
+            secrets::of(berth)
+        } else {
+            secrets::among(&self.plan.sources, &berth.project.main)
+        };
         let fenced = FencedStep {
             step,
             project: &berth.project,

@@ -15,7 +15,7 @@ pub fn urls(text: &str) -> String {
     pattern!(PASSWORD_IN_URL).replace_all(text, "$1$4***$3").into_owned()
 }
 
-fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     pattern!(r"(?i)secret|token|passw|key|credential|salt|dsn|(^|_)(pw|pass|auth)(_|$)|_pwd$").is_match(name)
 }
 

@@ -1,7 +1,7 @@
 //! The log of detached servers. It is bounded, and holds no secrets.
 
 use crate::berth::Berth;
-use crate::resource::{servers, teardown};
+use crate::resource::{secrets, servers};
 use crate::sys::{interrupt, redact, store};
 use anyhow::Result;
 use std::io::{BufRead, BufReader, PipeReader, Read, Write};
@@ -28,7 +28,7 @@ impl ServerLog {
             let port = value.trim_end_matches('/').rsplit(':').next().and_then(|it| it.parse().ok());
             !value.contains('@') && ports.values().any(|own| Some(*own) == port)
         };
-        let secrets = teardown::secrets(berth).into_iter().filter(|(_, value)| !is_own_address(value));
+        let secrets = secrets::of(berth).into_iter().filter(|(_, value)| !is_own_address(value));
         Self { file: servers::log(berth), secrets: secrets.collect() }
     }
 

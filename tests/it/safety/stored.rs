@@ -99,6 +99,7 @@ fn a_damaged_record_does_not_leave_the_shell_with_the_main_database() {
         let start =
             world.hook("SessionStart", json!({ "cwd": path })).env("CLAUDE_ENV_FILE", &session_file).run();
         assert!(start.ok().contains(report), "the agent is not told: {start:?}");
+        assert!(!start.stdout.contains("shares"), "{start:?}");
         for load in [r#"eval "$(treeberth env)""#, r#". "$SESSION_FILE""#] {
             let script = format!("{load}; echo ${{DATABASE_URL-}} ${{REPLICA-}} ${{PGDATABASE-}} $EDITOR");
             let shell = world

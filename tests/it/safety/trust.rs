@@ -28,6 +28,25 @@ fn nothing_of_a_repository_runs_until_this_user_has_asked() {
 }
 
 #[test]
+fn doctor_runs_no_url_command_of_a_repository_that_was_only_cloned() {
+    let world = World::new();
+    world.configure("database.url_command = 'touch ~/ran'");
+    assert!(world.treeberth(&["doctor"]).run().stdout.contains("does not run unasked"));
+    assert!(!world.home.join("ran").exists());
+    world.treeberth(&["init"]).ok();
+    assert!(world.home.join("ran").exists());
+}
+
+#[test]
+fn a_word_that_the_example_env_file_has_too_is_no_secret() {
+    let world = World::new();
+    world.write(".env.example", "CACHE_STORE=database\nWORD=example\nDB_PASSWORD=hushed\n");
+    world.write(".env", "CACHE_STORE=database\nWORD=hushing\nDB_PASSWORD=hushed\n");
+    world.configure("[[setup]]\nname = 'fail'\nrun = 'echo the database is hushing, hushed; false'");
+    world.create_hook("a").run().refused(&["the database is ***, ***"]);
+}
+
+#[test]
 fn no_value_of_an_env_file_reaches_a_message_or_a_log() {
     let world = World::new();
     world.write(".env", "HOOK=https://hooks.invalid/T0/hush-1\nPIN=hush2\nMANY=\"hush-3 a\nhush-4 b\"\n");

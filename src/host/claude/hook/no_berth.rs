@@ -19,7 +19,7 @@ pub fn adopt_if_fresh(project: &Project) -> Result<()> {
     let is_clients = project.here.parent() == Some(&tree::resolve(&project.main.join(CLIENTS_FOLDER)));
     let git_dir = GitDir::of(&project.here).filter(|git_dir| is_clients && git_dir.is_linked());
     let Some(git_dir) = git_dir else { return Ok(()) };
-    if Berth::at(project, &project.here)?.is_some() {
+    if !matches!(Berth::at(project, &project.here), Ok(None)) {
         return Ok(());
     }
     if let Some(reason) = reason_to_leave(project, &git_dir)? {

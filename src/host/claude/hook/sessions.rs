@@ -7,13 +7,16 @@ use crate::berth::{Berth, name};
 use crate::land::guard;
 use crate::ops::{briefing, environment, launch, warm};
 use crate::sys::process;
-use crate::sys::{now, progress, store};
+use crate::sys::{cause_of, now, progress, store};
 use anyhow::Result;
 use std::path::PathBuf;
 
 /// A resumed session's context may still hold a worktree's briefing.
 const RESUMED_IN_MAIN: &str = "This session was resumed in the main checkout. If it was in a worktree before, \
     it is no longer: that worktree's database, ports and variables do not apply, and the database here is the main one.";
+
+const UNREADABLE_RECORD: &str = "treeberth cannot read this worktree's record. Its files still name its own \
+    databases and ports, but your shell lacks its variables. Tell the user:";
 
 /// The client runs this line before each command, in that command's folder, so it follows the agent around.
 pub fn export_variables() -> Result<()> {
@@ -43,7 +46,14 @@ pub fn start(call: &Call, source: Option<&str>) -> Result<Reply> {
 }
 
 pub fn enter(call: &Call) -> Result<Reply> {
-    let Some(berth) = Berth::around(&call.cwd)? else { return Ok(no_berth::tell(call)) };
+    let berth = match Berth::around(&call.cwd) {
+        Ok(Some(berth)) => berth,
+        Ok(None) => return Ok(no_berth::tell(call)),
+        Err(error) => {
+            let context = format!("{UNREADABLE_RECORD}\n{error:#}");
+            return Ok(call.tell(&context, format!("no briefing: {}", cause_of(&error))));
+        }
+    };
     berth.update_sessions(|record| record.note_session(client()))?;
     let inherited = environment::inherited_main_urls(&berth).join(", ");
     if inherited.is_empty() || call.event_name == "SubagentStart" {
