@@ -8,6 +8,7 @@ mod db;
 mod dev;
 mod doctor;
 mod env;
+mod filter;
 mod gc;
 mod init;
 mod logs;
@@ -19,7 +20,6 @@ mod restore;
 mod rm;
 mod run;
 mod setup;
-mod smudge;
 mod stop;
 mod table;
 mod warm;
@@ -92,7 +92,9 @@ enum Command {
     /// Handle one of Claude Code's hook events, read as JSON from stdin
     Hook,
     #[command(hide = true)]
-    Smudge(smudge::SmudgeArgs),
+    Smudge { values: PathBuf, path: PathBuf },
+    #[command(hide = true)]
+    Filter { values: PathBuf },
     #[command(hide = true)]
     Fence { request: PathBuf },
     #[command(hide = true)]
@@ -142,7 +144,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Config(args) => config::run(&args)?,
         Completions { shell } => completions::run(shell)?,
         Hook => hook::handle(std::io::stdin())?.into_iter().for_each(print),
-        Smudge(args) => smudge::run(&args)?,
+        Smudge { values, path } => filter::smudge(&values, &path)?,
+        Filter { values } => filter::serve(&values)?,
         Background { main, after } => run_in_background(&main, after)?,
     }
     Ok(ExitCode::SUCCESS)

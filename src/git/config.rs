@@ -4,6 +4,11 @@ use gix_config::file::{Metadata, includes, init};
 use gix_config::{File, Source};
 use std::path::{Path, PathBuf};
 
+/// A value as git's configuration and attributes files read it.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+}
+
 /// A file that is missing or malformed reads as empty. Git reports that itself, when it next runs.
 pub struct GitConfig(Option<File>);
 

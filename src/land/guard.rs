@@ -3,7 +3,7 @@
 
 use crate::config::{Settings, Worktree};
 use crate::git::Git;
-use crate::git::config::GitConfig;
+use crate::git::config::{GitConfig, quote};
 use crate::project::Project;
 use crate::sys::{problem, store, tree};
 use anyhow::Result;
@@ -51,9 +51,8 @@ pub fn sync(project: &Project, settings: &Worktree) -> Result<()> {
     let folder = project.state.join("guard");
     let config = common.join(INCLUDE);
     let wanted = settings.guard_push.then(|| {
-        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
-        let hooks = quoted(&folder.to_string_lossy());
-        let prefix = quoted(&settings.branch_prefix);
+        let hooks = quote(&folder.to_string_lossy());
+        let prefix = quote(&settings.branch_prefix);
         format!("[core]\n\thooksPath = {hooks}\n[treeberth]\n\tbranchPrefix = {prefix}\n")
     });
     let read = |path: &Path| std::fs::read_to_string(path).ok();

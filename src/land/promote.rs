@@ -4,7 +4,7 @@ use super::guard;
 use crate::berth::Berth;
 use crate::berth::record::Trust;
 use crate::git::gitdir::GitDir;
-use crate::git::{Git, gitdir, heads};
+use crate::git::{self, Git, gitdir, heads};
 use crate::sys::{problem, shell};
 use crate::vcs::status::Change;
 use crate::vcs::{merge, status};
@@ -32,6 +32,7 @@ impl<'a> Promotion<'a> {
             return Err(problem(cause, "finish or abort that first"));
         }
         let tip = git_dir.git().commit_of("HEAD")?.context("the worktree has no commit")?;
+        require_no_own_values(berth, &tip)?;
         Ok(Self { berth, git_dir, tip })
     }
 
@@ -143,6 +144,37 @@ pub fn unreviewed() -> anyhow::Error {
         "this is a pull request, and none of its code has run yet",
         "review it, then run `treeberth setup` in it",
     )
+}
+
+/// A git client that runs no filters, such as one built on libgit2, commits overlays as they are.
+fn require_no_own_values(berth: &Berth, tip: &str) -> Result<()> {
+    let record = &berth.record;
+    let git = berth.project.git();
+    let mut values: Vec<String> = record.databases().map(|(_, own)| own.name.clone()).collect();
+    if !record.borrows_main_ports() {
+        values.extend(record.ports().values().map(|port| format!("localhost:{port}")));
+    }
+    if values.is_empty() {
+        return Ok(());
+    }
+    let files_with_one = |commit: &str| {
+        let search = ["grep", "-lIzwF", "--no-color", "--no-recurse-submodules", "-f", "-", commit];
+        let found = git.input(values.join("\n")).output(&search)?.stdout;
+        let names = git::fields(&found).filter_map(|it| it.get(commit.len() + 1..));
+        anyhow::Ok(names.map(|name| String::from_utf8_lossy(name).into_owned()).collect::<Vec<_>>())
+    };
+    let mut files = files_with_one(tip)?;
+    if !files.is_empty() {
+        let in_main = files_with_one("HEAD")?;
+        files.retain(|file| !in_main.contains(file));
+    }
+    if files.is_empty() {
+        return Ok(());
+    }
+    Err(problem(
+        format!("`{}` has committed its own database's name or port in {}", record.name, files.join(", ")),
+        "write the main checkout's value there; in an overlaid file, `git commit -a` does that",
+    ))
 }
 
 fn require_clean(checkout: &Path) -> Result<()> {

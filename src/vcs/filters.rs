@@ -3,6 +3,7 @@
 //! Checkouts are made without them, since a spare may go to a pull request. In a worktree of the
 //! user's own commit, the files of each filter that the main checkout uses are then written again.
 
+use super::overlay::WITH_OTHER_FILTER;
 use crate::git::config::GitConfig;
 use crate::git::gitdir::GitDir;
 use crate::git::{self, Git};
@@ -55,15 +56,8 @@ pub fn smudge(project: &Project, git_dir: &GitDir, worktree: &Path) -> Result<Ve
         }
     }
     let git = Git::split(&git_dir.0, worktree);
-    let listed = git.bytes(&[
-        "ls-files",
-        "--stage",
-        "-z",
-        "--",
-        ".",
-        ":(exclude,attr:!filter)",
-        ":(exclude,attr:filter=lfs)",
-    ])?;
+    let but_lfs = ["ls-files", "--stage", "-z", "--", ":(exclude,attr:filter=lfs)"];
+    let listed = git.bytes(&[&but_lfs[..], &WITH_OTHER_FILTER].concat())?;
     let mut unsmudged = Vec::new();
     for entry in git::fields(&listed).filter_map(|entry| str::from_utf8(entry).ok()) {
         let Some((stage, path)) = entry.split_once('\t') else { continue };

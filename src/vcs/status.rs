@@ -126,9 +126,8 @@ fn unreported_folders(
 /// A clean filter can hide an edit, such as a notebook's output. So a filtered file that was written
 /// after the checkout was made counts as edited. Git LFS and our overlays hide nothing.
 fn rewritten_under_filters(git_dir: &GitDir, tree: &Path) -> Result<Vec<(Change, PathBuf)>> {
-    let not_ours = format!(":(exclude,attr:filter={})", overlay::DRIVER);
     let filtered =
-        ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)", &not_ours];
+        [&["ls-files", "-z", "--", ":(exclude,attr:filter=lfs)"], &overlay::WITH_OTHER_FILTER[..]].concat();
     let listing = Git::split(&git_dir.0, tree).bytes(&filtered)?;
     let written = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
     let made = tree.join(".git").symlink_metadata().and_then(|it| it.created().or(it.modified())).ok();

@@ -48,6 +48,8 @@ fn outlook(command: &str, args: &ArgMatches) -> Outlook {
     let has_flag = |flag| matches!(args.try_get_one(flag), Ok(Some(true)));
     match command {
         "env" | "path" | "logs" | "config" | "conflicts" | "completions" => Works,
+        // Git starts these.
+        "smudge" | "filter" => Works,
         // The client and treeberth start these, so here the whole client is in a sandbox.
         "hook" | "background" | "fence" => Works,
         "restore" if !args.contains_id("name") => Works,

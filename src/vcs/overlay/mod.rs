@@ -3,13 +3,17 @@
 //! A clean and smudge filter does that. All of it is in the worktree's own git directory, so it goes
 //! with the worktree, and no other checkout sees it. Its attributes take the place of the user's
 //! global file, which is git's weakest, so a path that has another filter keeps that one.
+//!
+//! The overlaid files and their likes are cleaned by `sed`, which needs no treeberth but takes a process for each
+//! file. All other files go through a second driver, one long-running `treeberth filter`, since a line may be moved anywhere.
 
+pub mod protocol;
 pub mod reversal;
 pub mod tracked;
 
 use crate::git::Git;
-use crate::git::config::GitConfig;
-use crate::git::gitdir::GitDir;
+use crate::git::config::{GitConfig, quote};
+use crate::git::gitdir::{GitDir, relative_path};
 use crate::project::Project;
 use crate::sys::process;
 use crate::sys::{shell, store, tree};
@@ -18,8 +22,13 @@ use reversal::Reversal;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-/// The name of the filter, as attributes give it.
-pub const DRIVER: &str = "treeberth";
+/// A pathspec for the files that have a filter other than ours.
+pub const WITH_OTHER_FILTER: [&str; 4] = [
+    ".",
+    ":(exclude,attr:!filter)",
+    ":(exclude,attr:filter=treeberth)",
+    ":(exclude,attr:filter=treeberth-elsewhere)",
+];
 const FOLDER: &str = "treeberth-overlay";
 const INCLUDE: &str = "\n[include]\n\tpath = treeberth-overlay/config\n";
 /// Git runs a filter at the top of the worktree, and has then set `GIT_DIR` for a linked one.
@@ -30,7 +39,7 @@ pub struct Filter {
     pub files: BTreeMap<PathBuf, Vec<Reversal>>,
     /// Undone after that, and also in the files that a line may be copied to.
     pub shared: Vec<Reversal>,
-    /// What `treeberth smudge` reads.
+    /// What `treeberth smudge` and `treeberth filter` read.
     pub values: Vec<u8>,
     /// The user's own global attributes file.
     pub user_attributes: PathBuf,
@@ -63,9 +72,9 @@ impl Filter {
         write("clean", clean.as_bytes())?;
         write("values.json", &self.values)?;
         let patterns: BTreeSet<String> = self.files.keys().flat_map(|path| patterns_for(path)).collect();
-        let lines: String = patterns.iter().map(|it| format!("{} filter={DRIVER}\n", quote(it))).collect();
+        let lines: String = patterns.iter().map(|it| format!("{} filter=treeberth\n", quote(it))).collect();
         let users = std::fs::read(&self.user_attributes).unwrap_or_default();
-        write("attributes", &[lines.as_bytes(), &users].concat())?;
+        write("attributes", &[b"* filter=treeberth-elsewhere\n", lines.as_bytes(), &users].concat())?;
         write_config(git_dir, worktree)?;
 
         // `git worktree add` copies this file to a worktree without our folder, where git passes over the line.
@@ -79,8 +88,7 @@ impl Filter {
     }
 }
 
-/// The file, and where its lines are likely to be copied or moved. Git starts a process for each
-/// changed file that matches, so `*` would make a large rebase slow.
+/// The file, and where its lines are likely to be copied or moved.
 fn patterns_for(path: &Path) -> Vec<String> {
     let name = store::file_name(path);
     let whole = escape_glob(&format!("/{}", path.display()));
@@ -102,33 +110,31 @@ fn escape_glob(text: &str) -> String {
     escaped.collect()
 }
 
-/// As git's configuration and attributes files read it.
-fn quote(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
-}
-
 /// Git finds the attributes by a path alone. The absolute one holds after `git worktree move`, and
 /// the relative one after a move of the whole repository, when the condition on the first fails.
 fn write_config(git_dir: &GitDir, worktree: &Path) -> Result<()> {
     let attributes = folder(git_dir).join("attributes");
-    let shared = worktree.iter().zip(&attributes).take_while(|(ours, theirs)| ours == theirs).count();
-    let up = worktree.iter().skip(shared).map(|_| Path::new(".."));
-    let relative: PathBuf = up.chain(attributes.iter().skip(shared).map(Path::new)).collect();
     let setting = |path: &Path| format!("[core]\n\tattributesFile = {}\n", quote(&path.to_string_lossy()));
 
-    let program = process::own_program()?;
+    let program = shell::quote(&process::own_program()?.to_string_lossy());
+    let run = |program: &str, arguments: String, otherwise: &str| {
+        format!(
+            "for program in {program} treeberth; do command -v \"$program\" >/dev/null && \
+             exec \"$program\" {arguments}; done; {otherwise}"
+        )
+    };
     let clean = format!("folder={FOLDER_IN_SHELL}; set -- %f; . \"$folder/clean\"");
-    let smudge = format!(
-        "for program in {} treeberth; do command -v \"$program\" >/dev/null && \
-         exec \"$program\" smudge -- {FOLDER_IN_SHELL}/values.json %f; done; exec cat",
-        shell::quote(&program.to_string_lossy()).replace('%', "%%")
-    );
+    let smudge =
+        run(&program.replace('%', "%%"), format!("smudge -- {FOLDER_IN_SHELL}/values.json %f"), "exec cat");
+    let elsewhere = run(&program, format!("filter -- {FOLDER_IN_SHELL}/values.json"), protocol::DECLINE);
     let in_place = format!("gitdir:{}", escape_glob(&git_dir.0.to_string_lossy()));
     let config = format!(
-        "[filter \"{DRIVER}\"]\n\tclean = {}\n\tsmudge = {}\n\trequired = true\n{}[includeIf {}]\n\tpath = in-place\n",
+        "[filter \"treeberth\"]\n\tclean = {}\n\tsmudge = {}\n\trequired = true\n\
+         [filter \"treeberth-elsewhere\"]\n\tprocess = {}\n{}[includeIf {}]\n\tpath = in-place\n",
         quote(&clean),
         quote(&smudge),
-        setting(&relative),
+        quote(&elsewhere),
+        setting(&relative_path(worktree, &attributes)),
         quote(&in_place),
     );
     store::replace(&folder(git_dir).join("in-place"), setting(&attributes).as_bytes(), 0o600)?;

@@ -10,6 +10,8 @@ pub enum Reversal {
     Name { own: String, main: String },
     /// A number, which counts only after a colon or on a line that speaks of a port.
     Port { own: u16, main: u16 },
+    /// A number, which counts only right after a local host or the word for a port.
+    NamedPort { own: u16, main: u16 },
     /// Text on one line, which counts only as whole words.
     Text { own: String, main: String },
     /// A line that only the berth has.
@@ -35,6 +37,23 @@ fn escape(text: &str) -> String {
 }
 
 impl Reversal {
+    /// What is left of it for a file of any kind, whose text is more likely to match by chance.
+    pub fn for_any_file(self) -> Option<Self> {
+        match self {
+            Self::Name { .. } | Self::NamedPort { .. } => Some(self),
+            Self::Port { own, main } => Some(Self::NamedPort { own, main }),
+            Self::Text { .. } | Self::Line(_) => None,
+        }
+    }
+
+    /// Text that every match holds.
+    fn mark(&self) -> String {
+        match self {
+            Self::Name { own, .. } | Self::Text { own, .. } | Self::Line(own) => own.clone(),
+            Self::Port { own, .. } | Self::NamedPort { own, .. } => own.to_string(),
+        }
+    }
+
     fn commands(&self) -> Vec<SedCommand> {
         let substitute = |address: Option<&str>, expression: String, main: String| SedCommand {
             address: address.map(str::to_owned),
@@ -50,6 +69,11 @@ impl Reversal {
                     substitute(None, format!("(:|%3[Aa]){own}([^0-9]|$)"), main.to_string()),
                     substitute(Some(about_ports), format!("([^0-9]){own}([^0-9]|$)"), main.to_string()),
                 ]
+            }
+            Self::NamedPort { own, main } => {
+                let lead =
+                    "localhost:|127[.]0[.]0[.]1:|0[.]0[.]0[.]0:|[Pp][Oo][Rr][Tt][^A-Za-z0-9]{1,8}|listen[(]";
+                vec![substitute(None, format!("({lead}){own}([^0-9]|$)"), main.to_string())]
             }
             Self::Text { own, main } => {
                 let expression = format!("(^|[^A-Za-z0-9_]){}([^A-Za-z0-9_]|$)", escape(own));
@@ -83,17 +107,15 @@ pub fn script(reversals: &[Reversal]) -> String {
 
 /// What [`script`] makes of `bytes`.
 pub fn apply(reversals: &[Reversal], bytes: &[u8]) -> Vec<u8> {
+    if reversals.iter().all(|it| memchr::memmem::find(bytes, it.mark().as_bytes()).is_none()) {
+        return bytes.to_vec();
+    }
     // As `sed` does in the C locale, this takes each byte for a letter.
     let widen = |bytes: &[u8]| bytes.iter().copied().map(char::from).collect::<String>();
     let compile = |expression: &str| Regex::new(&widen(expression.as_bytes())).ok();
     let mut text = widen(bytes);
     for reversal in reversals {
-        let mark = match reversal {
-            Reversal::Name { own, .. } | Reversal::Text { own, .. } | Reversal::Line(own) => {
-                widen(own.as_bytes())
-            }
-            Reversal::Port { own, .. } => own.to_string(),
-        };
+        let mark = widen(reversal.mark().as_bytes());
         if !text.contains(&mark) {
             continue;
         }

@@ -1,6 +1,6 @@
 //! What git knows of the tracked files that may be overlaid.
 
-use super::DRIVER;
+use super::WITH_OTHER_FILTER;
 use crate::git::gitdir::GitDir;
 use crate::git::{self, Git};
 use crate::sys::both;
@@ -29,10 +29,9 @@ impl TrackedFiles {
     /// The regular files in the index that are `wanted`.
     pub fn list(git_dir: &GitDir, tree: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Self> {
         let git = Git::split(&git_dir.0, tree);
-        let not_ours = format!(":(exclude,attr:filter={DRIVER})");
         let (staged, filtered) = both(
             || git.bytes(&["ls-files", "--stage", "-z"]),
-            || git.bytes(&["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", &not_ours]),
+            || git.bytes(&[&["ls-files", "-z", "--"], &WITH_OTHER_FILTER[..]].concat()),
         );
         let filtered = filtered?;
         let filtered: HashSet<&Path> = git::fields(&filtered).map(git::path).collect();

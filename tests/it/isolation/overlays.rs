@@ -78,7 +78,7 @@ fn a_moved_or_copied_line_is_cleaned_even_without_treeberth() {
     world.sh(
         &worktree,
         "cp config/database.yml config/database.yml.example; grep -e shop_dev -e site config/database.yml > notes.env
-        git mv config/database.yml config/store.yml; git add -A; git commit -qm moved; git checkout -q HEAD~",
+        echo more >> README.md; git mv config/database.yml config/store.yml; git add -A; git commit -qm moved; git checkout -q HEAD~",
     );
 
     assert_nothing_stored(&world);
@@ -87,6 +87,70 @@ fn a_moved_or_copied_line_is_cleaned_even_without_treeberth() {
         read(world.main.join(SETTINGS)).trim_end()
     );
     world.assert_unchanged(&worktree);
+}
+
+#[test]
+fn a_value_is_cleaned_wherever_it_is_pasted_and_other_bytes_stay() {
+    let world = shop();
+    let worktree = world.create("a");
+    let (port, database) = (world.ports_of(&worktree)["web"], &world.own_databases(&worktree)[0]);
+    let code = format!("get('http://localhost:{port}/a')\n");
+    let padding = "é".repeat(70_000);
+    let notes = |port: u16, database: &str| format!("psql {database}\r\n{padding} port = {port}");
+    let unrelated = format!("export const sizes = {{\"a\":{port}}}");
+    write(worktree.join("lib/ui/moved.ts"), &code);
+    write(worktree.join("notes/to do.md"), notes(port, database));
+    write(worktree.join("lib/sizes.txt"), &unrelated);
+    write(worktree.join("lib/empty"), "");
+
+    world.sh(&worktree, "git add -A && git commit -qm pasted && git checkout -q HEAD~ && git checkout -q -");
+
+    assert_nothing_stored(&world);
+    assert_eq!(world.sh(&worktree, "git show 'HEAD:notes/to do.md'"), notes(3000, "shop_dev"));
+    assert_eq!(world.sh(&worktree, "git show HEAD:lib/sizes.txt HEAD:lib/empty"), unrelated);
+    assert_eq!(read(worktree.join("lib/ui/moved.ts")), code);
+    world.assert_unchanged(&worktree);
+    world.treeberth(&["promote", "a"]).ok();
+    assert!(world.treeberth(&["gc"]).ok().starts_with("removed a"));
+}
+
+#[test]
+fn a_file_that_had_the_berths_port_first_keeps_it() {
+    let world = shop();
+    let worktree = world.create("a");
+    let text = format!("Try localhost:{}\n", world.ports_of(&worktree)["web"]);
+    world.write("README.md", &text);
+    world.push();
+    world.sh(&worktree, "git merge -q main && echo more >> README.md && git commit -qam more");
+    assert_eq!(world.sh(&worktree, "git show HEAD:README.md"), text + "more");
+    world.treeberth(&["promote", "a"]).ok();
+}
+
+#[test]
+fn the_filters_work_in_the_clients_sandbox() {
+    let world = shop();
+    let worktree = world.create("a");
+    let script = "rm config/database.yml README.md; git checkout -q . 2>&1";
+    assert_eq!(world.command("sh").args(["-ec", script]).dir(&worktree).env("SANDBOX_RUNTIME", "1").ok(), "");
+    assert_overlaid(&world, &worktree, SETTINGS);
+}
+
+#[test]
+fn promote_refuses_an_overlay_that_was_committed_past_the_filter() {
+    let world = shop();
+    let worktree = world.create("a");
+    world.sh(
+        &worktree,
+        "git update-index --cacheinfo 100644,$(git hash-object -w --no-filters config/database.yml),config/database.yml
+        git commit -qm unfiltered",
+    );
+    world
+        .treeberth(&["promote", "a"])
+        .run()
+        .refused(&["its own database's name or port in config/database.yml"]);
+    world.sh(&worktree, "git commit -qam filtered");
+    world.treeberth(&["promote", "a"]).ok();
+    assert!(!read(world.main.join(SETTINGS)).contains("shop_dev_"));
 }
 
 #[test]
@@ -148,7 +212,7 @@ fn other_filters_and_the_users_attributes_stay_in_force() {
     assert_overlaid(&world, &worktree, SETTINGS);
     assert_eq!(
         world.sh(&worktree, "git check-attr -a config/secret.yml README.md"),
-        "config/secret.yml: filter: upper\nREADME.md: diff: unset"
+        "config/secret.yml: filter: upper\nREADME.md: diff: unset\nREADME.md: filter: treeberth-elsewhere"
     );
     assert_eq!(world.sh(&world.main, "git check-attr -a config/database.yml"), "");
 }
