@@ -74,6 +74,40 @@ pub fn redis_index(world: &World, worktree: &Path) -> u16 {
     world.env(worktree)["REDIS_URL"].rsplit('/').next().unwrap().parse().unwrap()
 }
 
+/// Gives the main database a row, and the main Redis index a key.
+pub fn fill_main(world: &World) {
+    world.sql("shop_dev", "CREATE TABLE precious AS SELECT 7 AS n");
+    world.redis().ask(0, &["INCR", "precious"]);
+}
+
+#[track_caller]
+pub fn assert_main_is_whole(world: &World) {
+    assert_eq!(world.sql("shop_dev", "SELECT n FROM precious"), "7");
+    assert_eq!(world.redis().ask(0, &["EXISTS", "precious"]), 1);
+}
+
+/// The same three moves on Redis, for an index whose one key is `key`.
+pub mod on_redis {
+    use crate::support::World;
+
+    /// Where someone keeps the keys that they have taken out of a berth.
+    pub const FOREIGN: u16 = 1;
+
+    pub fn remake(world: &World, index: u16) {
+        world.redis().ask(index, &["EVAL", "redis.call('FLUSHDB') return 0", "0"]);
+    }
+
+    pub fn rename(world: &World, index: u16, to: &str) {
+        let ask = |words: &[&str]| world.redis().ask(index, words);
+        ask(&["INCR", "key"]);
+        assert_eq!([ask(&["RENAMENX", "key", to]), ask(&["MOVE", to, &FOREIGN.to_string()])], [1, 1]);
+    }
+
+    pub fn load_into_main(world: &World, index: u16) {
+        assert_eq!(world.redis().ask(index, &["COPY", "key", "key", "DB", "0", "REPLACE"]), 1);
+    }
+}
+
 pub fn while_disk_is_away(world: &World, work: impl FnOnce()) {
     world.settle();
     world.sh(&world.main, "mkdir -p .claude/worktrees && mv .claude/worktrees ../away");

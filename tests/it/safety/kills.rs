@@ -191,6 +191,7 @@ fn kills_at_random_moments_leave_nothing_behind() {
 
 fn kill_at_random(seed: u64, wanted: u64) {
     let world = if seed.is_multiple_of(2) { full_world().with_redis() } else { full_world_on_mariadb() };
+    fill_main(&world);
     let mut random = fastrand::Rng::with_seed(seed);
     let path = world.create("a");
     world.remove(&path);
@@ -229,27 +230,39 @@ fn kill_at_random(seed: u64, wanted: u64) {
         }
         gc(&world);
         audit_after_kill(&world);
+        assert_main_is_whole(&world);
     }
 }
 
 /// What people and tools do to a berth behind treeberth's back.
 fn disturb(world: &World, path: &Path, choice: u8) {
     let database = world.database(path);
-    world.redis().ask(redis_index(world, path), &["INCR", "key"]);
+    let index = redis_index(world, path);
+    world.redis().ask(index, &["INCR", "key"]);
     world.settle();
     match choice {
-        0 => remake(world, &database),
-        1 => drop(load_schema_into_main(world, &database)),
+        0 => {
+            remake(world, &database);
+            on_redis::remake(world, index);
+            world.redis().ask(index, &["INCR", "key"]);
+        }
+        1 => {
+            load_schema_into_main(world, &database);
+            on_redis::load_into_main(world, index);
+        }
         2 => {
             rename(world, &database, "renamed");
+            on_redis::rename(world, index, "renamed");
             world.remove(path);
             world.settle();
             world.sql("shop_dev", "DROP DATABASE renamed");
+            assert_eq!(world.redis().ask(on_redis::FOREIGN, &["DEL", "renamed"]), 1);
             world.create("a");
         }
         3 => {
             while_disk_is_away(world, || drop(gc(world)));
             assert_ready(world, path);
+            assert_eq!(world.redis().ask(index, &["DBSIZE"]), 1);
         }
         _ => {
             world.sh(path, "git rev-parse HEAD > landed && git add landed && git commit -qm landed");

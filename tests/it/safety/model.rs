@@ -23,6 +23,8 @@ struct Model {
     has_data: bool,
 }
 
+/// A walk goes on until each of these has come up.
+const MOVES: [&str; 5] = ["remake", "rename", "dump and load", "disk away", "squash"];
 const IN_CREATE: [&str; 5] =
     ["record:2", "checkout:staged", "checkout:placed", "port:claimed", "redis:claimed"];
 const IN_REMOVE: [&str; 5] =
@@ -36,24 +38,34 @@ impl Model {
     }
 
     /// Changes its database or its index, as a person or a tool would.
-    fn change_data(&mut self, world: &World, choice: u8, foreign: &mut Vec<String>) {
+    fn change_data(&mut self, world: &World, choice: u8, foreign: &mut Vec<String>) -> &'static str {
         let path = place(world, self.name);
         let database = world.database(&path);
+        let index = redis_index(world, &path);
         println!("data change {choice} on {self:?}");
+        self.has_data = choice > 1;
         match choice {
-            0 => remake(world, &database),
+            0 => {
+                remake(world, &database);
+                on_redis::remake(world, index);
+                "remake"
+            }
             1 => {
-                foreign.push(format!("taken_{}", foreign.len()));
-                rename(world, &database, foreign.last().unwrap());
+                let name = format!("taken_{}", foreign.len());
+                rename(world, &database, &name);
+                on_redis::rename(world, index, &name);
+                foreign.push(name);
                 world.create(self.name);
+                "rename"
             }
             _ => {
                 world.sql(&database, "CREATE TABLE IF NOT EXISTS typed (n int)");
-                world.redis().ask(redis_index(world, &path), &["INCR", "key"]);
+                world.redis().ask(index, &["INCR", "key"]);
                 load_schema_into_main(world, &database);
+                on_redis::load_into_main(world, index);
+                "dump and load"
             }
         }
-        self.has_data = choice > 1;
     }
 
     /// Whether all that it has is committed on its branch.
@@ -121,6 +133,11 @@ impl Model {
         if let Some(Contents { committed, loose }) = &self.live {
             assert_eq!(&edits("git ls-tree --name-only HEAD | sed -n '/^edit/p'"), committed);
             assert_eq!(edits("find . -name 'edit*' -exec cat {} +"), committed | loose);
+            let keys = world.redis().ask(redis_index(world, &path), &["DBSIZE"]);
+            assert_eq!(keys, i64::from(self.has_data), "{self:?}");
+        }
+        if self.has_data {
+            assert_eq!(world.sql(&world.database(&path), "SELECT count(*) FROM typed"), "0");
         }
         assert_eq!(trash(world).iter().filter(|it| *it == self.name).count(), self.trash.len(), "{self:?}");
     }
@@ -132,7 +149,13 @@ fn walk(world: &World, seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut models = ["a", "b"].map(|name| Model { name, ..Model::default() });
     let mut foreign = Vec::new();
-    for step in 0..60 {
+    let mut moves = BTreeSet::new();
+    fill_main(world);
+    for step in 0.. {
+        if step >= 60 && moves.len() == MOVES.len() {
+            break;
+        }
+        assert!(step < 600, "of {MOVES:?}, only {moves:?} came up");
         let chosen = random.usize(..2);
         match random.u8(..14) {
             0 => {
@@ -140,12 +163,16 @@ fn walk(world: &World, seed: u64) {
                 gc(world);
                 models.iter_mut().for_each(Model::note_gc);
             }
-            1 => while_disk_is_away(world, || drop(gc(world))),
+            1 => {
+                while_disk_is_away(world, || drop(gc(world)));
+                moves.extend(models.iter().any(|model| model.live.is_some()).then_some("disk away"));
+            }
             2..=4 if models[chosen].live.is_some() => {
-                models[chosen].change_data(world, random.u8(..4), &mut foreign)
+                moves.insert(models[chosen].change_data(world, random.u8(..4), &mut foreign));
             }
             5..=9 if models[chosen].can_land() => {
                 land(world, models[chosen].name);
+                moves.insert("squash");
                 models[chosen] = Model { name: models[chosen].name, ..Model::default() };
                 models.iter_mut().for_each(Model::note_gc);
             }
@@ -158,8 +185,10 @@ fn walk(world: &World, seed: u64) {
             world.databases().into_iter().partition(|name| !name.starts_with("shop_dev_"));
         assert_eq!(others.len(), 1 + foreign.len(), "{others:?}");
         assert_eq!([world.ls().len(), own.len(), world.claims().len()], [live, live, 2 * live]);
-        let with_keys = (1..16).filter(|index| world.redis().ask(*index, &["DBSIZE"]) > 0).count();
-        assert!(with_keys <= live && with_keys >= models.iter().filter(|model| model.has_data).count());
+        let with_keys = (2..16).filter(|index| world.redis().ask(*index, &["DBSIZE"]) > 0).count();
+        assert_eq!(with_keys, models.iter().filter(|model| model.has_data).count());
+        assert_eq!(world.redis().ask(on_redis::FOREIGN, &["DBSIZE"]), foreign.len() as i64);
+        assert_main_is_whole(world);
     }
 }
 
