@@ -78,7 +78,7 @@ impl Ledger {
 
     pub fn fate(&self, location: &Location) -> Fate {
         let anchor = self.folder.join("anchor");
-        // Only a copy reads the anchor, and a move to another disk is a copy and then a deletion.
+        // A move to another disk is a copy and then a deletion. The copy reads the anchor, which nothing else does.
         let was_copied = anchor.metadata().is_ok_and(|it| it.atime() != 0);
         match anchor::is_deleted(&anchor) {
             _ if Project::id_at(&location.state).as_ref() == Some(&self.id) => Fate::Exists,

@@ -1,7 +1,6 @@
 //! A loaded berth: its record, the file that holds that, and the locks under which it changes.
 
-use super::record::Trust;
-use super::record::{Record, State};
+use super::record::{Record, State, Trust};
 use super::resources::Resource;
 use super::{name, upgrade};
 use crate::database::names::Owner;

@@ -1,9 +1,9 @@
 use super::{common, completions};
 use crate::berth::Berth;
 use crate::host::claude::settings;
-use crate::ops::serve::supervise::{Audience, Ports};
+use crate::ops::serve::supervise::Audience;
 use crate::ops::serve::{detach, output, supervise};
-use crate::resource::servers;
+use crate::resource::servers::{self, Ports};
 use crate::sys::{progress, shell};
 use anyhow::Result;
 use std::io::IsTerminal;

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row};
 
-/// An empty stored procedure. It is left out of every copy.
+/// An empty stored procedure, left out of every copy. Version 0.1.0 put one of this name into berths' databases too.
 const SEAL: &str = "treeberth_owner";
 
 pub struct Mysql {

@@ -169,8 +169,7 @@ impl GitDir {
         store::file_stamp(&self.0.join("index"))
     }
 
-    /// Whether the user ran `git worktree lock`.
-    /// Of the files that git writes when it moves `HEAD`, or merges without moving it.
+    /// The stamps of the files that git writes when it moves `HEAD`, or merges without moving it.
     pub fn head_stamps(&self) -> Vec<Option<String>> {
         let head = std::fs::read_to_string(self.0.join("HEAD")).unwrap_or_default();
         let branch = head.trim_end().strip_prefix("ref: ").map(|name| self.common().join(name));
@@ -179,6 +178,7 @@ impl GitDir {
         paths.map(|file| store::file_stamp(&file)).collect()
     }
 
+    /// Whether the user ran `git worktree lock`.
     pub fn is_locked(&self) -> bool {
         self.0.join("locked").exists()
     }

@@ -13,6 +13,13 @@ use std::time::Duration;
 /// How long servers get between SIGTERM and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(5);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ports {
+    Own,
+    /// The main checkout's, for a callback URL that is registered elsewhere.
+    Main,
+}
+
 /// The output of detached servers. Its older part is beside it, as `NAME.log.1`.
 pub fn log(berth: &Berth) -> PathBuf {
     berth.log().with_extension("servers.log")
@@ -27,11 +34,11 @@ pub fn are_running(berth: &Berth) -> bool {
 }
 
 /// Records this process as the supervisor. The caller holds the name's lock.
-pub fn acquire(berth: &mut Berth, borrows_main_ports: bool) -> Result<()> {
+pub fn acquire(berth: &mut Berth, ports: Ports) -> Result<()> {
     let supervisor =
         Identity::of(std::process::id()).context("cannot find this process among the running ones")?;
     forget(berth);
-    berth.hold([Resource::Servers(DevServers { supervisor, borrows_main_ports })])?;
+    berth.hold([Resource::Servers(DevServers { supervisor, borrows_main_ports: ports == Ports::Main })])?;
     berth.note_started()
 }
 

@@ -2,8 +2,14 @@
 
 use std::path::Path;
 
-/// The first line is fixed by the Cache Directory Tagging Specification.
-const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# treeberth makes this folder again.\n";
+/// How a `CACHEDIR.TAG` starts, by the Cache Directory Tagging Specification.
+const SIGNATURE: &str = "Signature: 8a477f597d28d172789f06886806bc55";
+
+/// Whether a tool has declared `folder` its cache.
+pub fn is_tagged(folder: &Path) -> bool {
+    let tag = super::store::read_optional(&folder.join("CACHEDIR.TAG")).ok().flatten();
+    tag.is_some_and(|tag| tag.starts_with(SIGNATURE.as_bytes()))
+}
 
 /// A failure costs only space in the backup.
 pub fn exclude(folder: &Path) {
@@ -14,5 +20,5 @@ pub fn exclude(folder: &Path) {
     if cfg!(target_os = "macos") {
         let _ = duct::cmd!("/usr/bin/tmutil", "addexclusion", folder).stdout_null().stderr_null().run();
     }
-    let _ = std::fs::write(tag, TAG);
+    let _ = std::fs::write(tag, format!("{SIGNATURE}\n# treeberth makes this folder again.\n"));
 }

@@ -8,16 +8,12 @@ use crate::berth::record::Made;
 use crate::database::sqlite;
 use crate::git::gitdir::GitDir;
 use crate::sys::tree::changed_at;
-use crate::sys::{count, hash, ignores, store, tree};
+use crate::sys::{access, backup, count, hash, ignores, store, tree};
 use crate::vcs::status::{self, Change};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-/// How a tool declares a folder its cache, by the Cache Directory Tagging Specification.
-const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
 
 #[derive(Serialize, Deserialize, Default, Clone)]
 pub struct Findings {
@@ -45,19 +41,14 @@ struct Sorter<'a> {
 
 /// Whether a folder was moved here after `made_at`. The files in it still have their old times then.
 fn was_moved_in(folder: &Metadata, made_at: u64) -> bool {
-    let modified_at = (folder.mtime() * 1_000_000_000 + folder.mtime_nsec()) as u64;
-    changed_at(folder) > made_at && modified_at <= made_at
+    changed_at(folder) > made_at && access::modified_at(folder) <= made_at.into()
 }
 
 fn is_tool_cache(folder: &Path) -> bool {
-    let has_tag = || {
-        store::read_optional(&folder.join("CACHEDIR.TAG"))
-            .is_ok_and(|tag| tag.is_some_and(|it| it.starts_with(CACHE_TAG)))
-    };
     // Next.js writes no tag, but empties its folder at each start, and fills it with hundreds of megabytes.
     let is_nexts =
         || folder.ends_with(".next") && ["trace", "dev/trace"].iter().any(|it| folder.join(it).is_file());
-    has_tag() || is_nexts()
+    backup::is_tagged(folder) || is_nexts()
 }
 
 /// A file that holds nothing of its own, whenever it was written.

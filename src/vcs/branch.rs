@@ -65,15 +65,12 @@ pub fn delete_unless_needed(
     if gitdir::holder_of(branch, common, &project.main).is_some() {
         return Ok(None);
     }
-    if let own @ 1.. = landed::own_commits(&git, &tip, Some(branch))? {
-        let may_go = || {
-            Ok::<_, anyhow::Error>(
-                deletion == Deletion::EvenWithOwnCommits || landed::has_landed(project, &tip, None)?,
-            )
-        };
-        if !(pin::holds(&git, trash_id, &tip) && may_go()?) {
-            return Ok(Some(own));
-        }
+    let own = landed::own_commits(&git, &tip, Some(branch))?;
+    let may_go = own == 0
+        || (pin::holds(&git, trash_id, &tip)
+            && (deletion == Deletion::EvenWithOwnCommits || landed::has_landed(project, &tip)?));
+    if !may_go {
+        return Ok(Some(own));
     }
     git.update_ref(&["-d", &heads(branch), &tip])?;
     if GitConfig::local(common).subsections("branch").iter().any(|name| name == branch) {

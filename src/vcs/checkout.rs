@@ -1,4 +1,4 @@
-//! A checkout that git does not list yet: a folder that holds `tree` and `admin`.
+//! A checkout that git does not list yet: a folder that holds its working tree, `tree`, and its git directory, `admin`.
 
 use crate::git;
 use crate::git::config::GitConfig;

@@ -39,9 +39,9 @@ fn commits_outside(git: &Git, tip: &str, others: &[String]) -> Result<usize> {
     Ok(git.text(&[&["rev-list", "--count", tip, "--not"], &others[..], &["--"]].concat())?.parse()?)
 }
 
-/// Whether all of `tip` is on a base, or on the branch `also`.
-pub fn has_landed(project: &Project, tip: &str, also: Option<&str>) -> Result<bool> {
-    let bases = bases(project, also)?;
+/// Whether all of `tip` is on a base.
+pub fn has_landed(project: &Project, tip: &str) -> Result<bool> {
+    let bases = bases(project, None)?;
     Ok(commits_outside(&project.git(), tip, &bases)? == 0 || was_rewritten(project, tip, &bases)?)
 }
 

@@ -5,7 +5,7 @@
 use super::landed;
 use crate::git;
 use crate::git::Git;
-use crate::git::gitdir::GitDir;
+use crate::git::gitdir::{self, GitDir};
 use crate::sys::tree;
 use crate::sys::tree::Visit;
 use anyhow::Result;
@@ -65,7 +65,7 @@ fn mentioned_ids(git_dir: &GitDir) -> Result<BTreeSet<String>> {
     let words = texts.iter().flat_map(|text| text.split(|byte| !byte.is_ascii_hexdigit()));
     let words = words.filter(|word| matches!(word.len(), 40 | 64));
     let mut ids: BTreeSet<String> = words.map(|word| String::from_utf8_lossy(word).into_owned()).collect();
-    if git_dir.0.join("reftable").is_dir() {
+    if gitdir::uses_reftable(&git_dir.0) {
         ids.extend(
             git_dir.git().text(&["reflog", "show", "--format=%H", "HEAD", "--"])?.lines().map(str::to_owned),
         );
@@ -73,7 +73,7 @@ fn mentioned_ids(git_dir: &GitDir) -> Result<BTreeSet<String>> {
     Ok(ids)
 }
 
-/// A tree with all that is staged. An index with conflicts, or a locked one, gives a flat list.
+/// A tree with all that is staged. Where `git write-tree` cannot work, it is a flat tree of the index's blobs.
 fn index_tree(git_dir: &GitDir, git: &Git) -> Result<String> {
     if !git_dir.0.join("index.lock").exists()
         && let Ok(tree) = git.text(&["write-tree"])

@@ -39,7 +39,7 @@ pub fn relay(session: &Session) -> io::Result<()> {
         }
     };
     let database = database_of(&login);
-    // It only asks whether the server is up, and takes a refusal for a yes.
+    // `pg_isready` takes any error for a server that is up, so the real server has to answer it.
     if parameter(&login, "application_name").is_some_and(|it| it == "pg_isready") {
         if !matches!(checkpoint.whose(&database), Whose::Own | Whose::Open) {
             let login = login_to(&login, "template1");

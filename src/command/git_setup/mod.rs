@@ -73,7 +73,7 @@ impl GitSetup {
         let trace_folder = tempfile::tempdir()?;
         let trace = trace_folder.path().join("trace").display().to_string();
         variables.set.insert("GIT_TRACE2_EVENT".to_owned(), trace);
-        // No program finds the hooks from a worktree without reading this file.
+        // Whatever installs a hook has to read the worktree's `.git` file first, which its access time then shows.
         let never_read = FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH);
         let _ = File::open(worktree.join(".git")).and_then(|link| link.set_times(never_read));
         Ok(Some(Self { project, worktree: worktree.to_owned(), baseline, _users: users, trace_folder }))

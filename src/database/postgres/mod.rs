@@ -115,7 +115,8 @@ impl Engine for Postgres {
         Ok(sizes.concat().parse()?)
     }
 
-    /// From version 15, a session that has ended has been counted. Otherwise any write on the server counts.
+    /// From Postgres 15 on, `xact_commit` is exact once no backend is connected. Failing that, it is the
+    /// server's transaction snapshot, which moves on with a write to any database.
     fn activity(&mut self, name: &str) -> Result<String> {
         let sql = format!(
             "SELECT CASE WHEN numbackends = 0 AND current_setting('server_version_num')::int >= 150000 \

@@ -1,12 +1,11 @@
 //! Starts a berth's servers under a supervisor of their own, waits until they answer, and stops them.
 
-use super::supervise::{self, Ports};
-use super::{loan, output};
+use super::{loan, output, supervise};
 use crate::berth::Berth;
 use crate::ops::launch;
 use crate::provision::settings::AllSettings;
 use crate::resource::processes::{self, Activity};
-use crate::resource::servers;
+use crate::resource::servers::{self, Ports};
 use crate::sys::port::answers;
 use crate::sys::{interrupt, problem, progress};
 use anyhow::{Context, Result};

@@ -7,7 +7,7 @@ use crate::berth::record::Trust;
 use crate::land::promote;
 use crate::ops::environment;
 use crate::provision::settings::AllSettings;
-use crate::resource::servers;
+use crate::resource::servers::{self, Ports};
 use crate::sys::port::answers;
 use crate::sys::process::Identity;
 use crate::sys::shell::ProcessGroup;
@@ -26,13 +26,6 @@ pub enum Audience {
     Pipe,
     /// Nobody: the output goes to the log.
     Log,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ports {
-    Own,
-    /// The main checkout's, for a callback URL that is registered elsewhere.
-    Main,
 }
 
 /// The servers' ports, the main one first.
@@ -96,7 +89,7 @@ fn take_charge(found: &Berth, settings: &AllSettings, wanted: Ports) -> Result<B
     loan::end(&mut berth, settings)?;
     require_free_ports(&berth, "use that one, or stop it first")?;
     servers::delete_log(&berth)?;
-    servers::acquire(&mut berth, wanted == Ports::Main)?;
+    servers::acquire(&mut berth, wanted)?;
     if wanted == Ports::Main {
         let fix = "stop the main checkout's server, or the worktree's that has borrowed its port";
         if let Err(error) =

@@ -110,8 +110,8 @@ fn escape_glob(text: &str) -> String {
     escaped.collect()
 }
 
-/// Git finds the attributes by a path alone. The absolute one holds after `git worktree move`, and
-/// the relative one after a move of the whole repository, when the condition on the first fails.
+/// `core.attributesFile` is set twice. The absolute path survives `git worktree move`. After a move of the
+/// whole repository, its `includeIf` no longer matches, and the relative path applies.
 fn write_config(git_dir: &GitDir, worktree: &Path) -> Result<()> {
     let attributes = folder(git_dir).join("attributes");
     let setting = |path: &Path| format!("[core]\n\tattributesFile = {}\n", quote(&path.to_string_lossy()));

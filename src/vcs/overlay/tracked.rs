@@ -49,8 +49,8 @@ impl TrackedFiles {
         Ok(Self { files, has_filters: !filtered.is_empty() })
     }
 
-    /// Has git compare `paths` by their contents. It takes a file whose size differs from the
-    /// index's for changed without a look, so this enters them again with no size.
+    /// Clears the stat data of `paths` in the index. Otherwise `git status` would call them modified
+    /// for their size alone, without running the clean filter.
     pub fn forget_sizes<'a>(
         &self,
         git_dir: &GitDir,
