@@ -207,7 +207,7 @@ impl Project {
     pub fn exclude<'a>(&self, checkout: &Path, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         let mut ignores = self.ignores(checkout);
         let mut missing = paths.into_iter().collect::<Vec<_>>();
-        missing.retain(|path| !ignores.covers(path, tree::is_folder(&checkout.join(path))));
+        missing.retain(|path| !ignores.covers(path));
         if missing.is_empty() || !self.is_git() {
             return Ok(());
         }

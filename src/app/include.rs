@@ -23,7 +23,7 @@ pub fn find(
     let mut paths = candidates(project, &lines, &mut ignores)?;
     paths.retain(|path| {
         let full = project.main.join(path);
-        (!project.is_git() || ignores.covers_file(path))
+        (!project.is_git() || ignores.covers(path))
             && full.is_file()
             && !sqlite::owner_of_journal(&full).is_some_and(sqlite::is_database)
             && !sources.files.iter().any(|source| source.path == *path)

@@ -94,11 +94,11 @@ pub struct Record {
     pub landed_on: Option<String>,
     /// While the index is as we left it, nothing is staged.
     pub index_stamp: Option<String>,
-    /// The app's main database comes before its others.
+    /// The app's primary database comes before its others.
     pub resources: Vec<Resource>,
     /// By label, then by database: the copy that holds it, or none if it was empty.
     pub snapshots: BTreeMap<String, BTreeMap<String, Option<String>>>,
-    /// Its main database's digest after `setup` migrated it, if nobody had written to it before.
+    /// Its primary database's digest after `setup` migrated it, if nobody had written to it before.
     pub migrated_digest: Option<String>,
     pub shell: Variables,
     /// Variables for commands in one folder, over those of the shell.
@@ -216,7 +216,7 @@ impl Record {
         ports.get("web").or_else(|| ports.get(&self.servers.first()?.name)).copied()
     }
 
-    /// Its Postgres and MySQL databases, the main one first.
+    /// Its Postgres and MySQL databases, the primary one first.
     pub fn databases(&self) -> impl Iterator<Item = (&Server, &OwnDatabase)> {
         let by_server = self.resources.iter().filter_map(|resource| match resource {
             Resource::Databases(Databases { server, databases }) => Some((server, databases)),
@@ -232,7 +232,7 @@ impl Record {
         })
     }
 
-    /// The SQL databases' names and the SQLite files, the main one first.
+    /// The SQL databases' names and the SQLite files, the primary one first.
     pub fn database_names(&self) -> Vec<String> {
         let on_servers = self.databases().map(|(_, database)| database.name.clone());
         on_servers.chain(self.made.sqlite.iter().map(|file| file.display().to_string())).collect()

@@ -53,7 +53,7 @@ pub fn note(berth: &mut Berth, staged: &mut StagedDatabases) -> Result<()> {
 #[derive(Default)]
 pub struct InitialDigests(HashMap<String, String>);
 
-/// Of the schema and the rows of the berth's main database. `None` if there is no such database.
+/// Of the schema and the rows of the berth's primary database. `None` if there is no such database.
 fn present_digest(berth: &Berth, servers: &mut Servers) -> Result<Option<String>> {
     let record = &berth.record;
     match (record.databases().next(), record.made.sqlite.first()) {
@@ -65,13 +65,13 @@ fn present_digest(berth: &Berth, servers: &mut Servers) -> Result<Option<String>
     }
 }
 
-/// Notes that only steps have written to the main database so far.
+/// Notes that only steps have written to the primary database so far.
 pub fn note_migrated(berth: &mut Berth, servers: &mut Servers) -> Result<()> {
     berth.record.migrated_digest = present_digest(berth, servers)?;
     Ok(())
 }
 
-/// Whether the berth's main database differs from what the create, or a later `setup`, made of it.
+/// Whether the berth's primary database differs from what the create, or a later `setup`, made of it.
 /// The caller holds the name's lock. `servers` are the berth's: MySQL lets an owner have only one connection.
 pub fn has_changed(berth: &Berth, servers: &mut Servers, digests: &mut InitialDigests) -> Result<bool> {
     let record = &berth.record;

@@ -81,7 +81,7 @@ pub fn note(runner: &mut StepRunner<'_>) -> Result<()> {
     // Only declared outputs are hidden from git: any other file may be meant for a commit.
     let mut ignores = berth.project.ignores(worktree);
     let mut visible: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
-    visible.retain(|path| !ignores.covers(path, worktree.join(path).is_dir()));
+    visible.retain(|path| !ignores.covers(path));
     if visible.is_empty() {
         return Ok(());
     }

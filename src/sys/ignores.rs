@@ -97,14 +97,11 @@ impl Ignores {
         self.repository.matched(path, is_dir).or(self.user.matched(path, is_dir)).is_ignore()
     }
 
-    pub fn covers_file(&mut self, path: &Path) -> bool {
-        self.covers(path, false)
-    }
-
     /// Whether `path`, or a folder above it, is ignored.
-    pub fn covers(&mut self, path: &Path, is_dir: bool) -> bool {
+    pub fn covers(&mut self, path: &Path) -> bool {
         let mut folders = path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
-        self.names(path, is_dir) || folders.any(|folder| self.names(folder, true))
+        self.names(path, super::tree::is_folder(&self.root.join(path)))
+            || folders.any(|folder| self.names(folder, true))
     }
 
     /// The files that `wanted` accepts by name, sorted. Folders that are ignored or hold

@@ -38,7 +38,7 @@ impl Sources {
                 sources.vite_dirs.insert(store::parent(path)?.to_owned());
             }
         }
-        sources.read(&project.main, paths, &mut |path| ignores.covers_file(path))?;
+        sources.read(&project.main, paths, &mut |path| ignores.covers(path))?;
         Ok(sources)
     }
 
