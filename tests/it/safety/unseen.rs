@@ -15,10 +15,14 @@ fn unshared(world: &World, namespaces: &[&str], script: &str) -> String {
         .ok()
 }
 
-/// Every file's path, size and time, in the repository and in `HOME`.
+/// Every file's path, size and time, in the repository and in `HOME`, but for the answers that `ls` keeps for speed.
 fn all_files(world: &World) -> String {
     world.settle();
-    world.sh(&world.root, "find . -type f -exec ls -lid {} + | sort; find . -type f -newer home/.gitconfig -exec cksum {} + | sort")
+    let find = "find . -type f ! -name treeberth-due.json ! -name treeberth-commits.json";
+    let script = format!(
+        "{find} -exec ls -lid {{}} + | sort; {find} -newer home/.gitconfig -exec cksum {{}} + | sort"
+    );
+    world.sh(&world.root, &script)
 }
 
 #[test]
