@@ -26,6 +26,8 @@ impl Shop {
     fn of(world: World) -> Self {
         world.configure(MIGRATE);
         let worktree = world.create("x");
+        // Some tests count the databases, spares included.
+        world.settle();
         Self { database: world.database(&worktree), world, worktree }
     }
 
