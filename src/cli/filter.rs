@@ -1,6 +1,7 @@
 //! The commands that git runs as a worktree's filters.
 
 use crate::app::overlay::Overlay;
+use crate::app::replacements::Replacements;
 use crate::git::gitdir::GitDir;
 use crate::sys::{progress, store};
 use crate::vcs::overlay::protocol::{self, Direction};
@@ -36,10 +37,19 @@ pub fn serve(values: &Path) -> Result<()> {
         let staged = git_dir.git().bytes(&["cat-file", "blob", &format!(":0:{}", path.display())]);
         staged.is_ok_and(|staged| clean(&staged) != staged)
     };
+    let Replacements { databases, ports, .. } = &overlay.replacements;
+    let mains: Vec<String> = databases
+        .iter()
+        .map(|it| it.main.clone())
+        .chain(ports.iter().map(|it| it.main.to_string()))
+        .collect();
+    let may_name_main =
+        |bytes: &[u8]| mains.iter().any(|it| memchr::memmem::find(bytes, it.as_bytes()).is_some());
     protocol::serve(std::io::stdin().lock(), BufWriter::new(std::io::stdout()), |direction, path, bytes| {
         let converted = match direction {
             _ if bytes.contains(&0) => None,
             Direction::Clean => Some(clean(&bytes)).filter(|it| *it != bytes && !holds_it_by_chance(path)),
+            Direction::Smudge if !may_name_main(&bytes) => None,
             Direction::Smudge => Some(overlay.replace(path, &bytes)).filter(|it| clean(it) == bytes),
         };
         converted.unwrap_or(bytes)
