@@ -90,7 +90,11 @@ impl Ledger {
 
     /// The copy of the record of the berth with that id.
     pub fn record_file(&self, berth_id: &str) -> PathBuf {
-        self.folder.join("berths").join(format!("{berth_id}.json"))
+        self.records_folder().join(format!("{berth_id}.json"))
+    }
+
+    pub fn records_folder(&self) -> PathBuf {
+        self.folder.join("berths")
     }
 
     /// Has a file for each server that holds databases of the repository's cache.

@@ -31,6 +31,10 @@ fn write(file: &Path, record: &Record) -> Result<()> {
     store::save_version(file, upgrade::VERSION, record)
 }
 
+fn leftover_file(project: &Project, id: &str) -> PathBuf {
+    project.state.join("leftovers").join(format!("{id}.json"))
+}
+
 impl Berth {
     /// Holds the berth's id in whatever treeberth starts, and so in its descendants.
     pub const STARTED_BY: &str = "TREEBERTH_STARTED_BY";
@@ -118,6 +122,29 @@ impl Berth {
         write(&self.ledger_file()?, &self.record)
     }
 
+    pub fn is_ledger_current(&self) -> Result<bool> {
+        let written = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+        Ok(written(&self.ledger_file()?) >= written(&self.file))
+    }
+
+    /// Puts back from the ledger the records that someone has deleted. Their databases would be lost otherwise.
+    pub fn recover_records(project: &Project) -> Result<()> {
+        for copy in store::list(&Ledger::of(&project.id()?)?.records_folder()) {
+            let Ok(Some(Record { name, id, state: State::Ready, .. })) = load(&copy) else { continue };
+            let file = project.state.join("berths").join(name::key(&name));
+            let is_lost = || tree::is_absent(&file) && tree::is_absent(&leftover_file(project, &id));
+            // A release deletes the copy first, so that is read again last.
+            if is_lost()
+                && let Some(_lock) = Self::try_lock(project, &name)?
+                && is_lost()
+                && let Some(record) = load(&copy)?
+            {
+                write(&file, &record)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Frees the name. What is still to release stays recorded for the background pass.
     pub fn close(&mut self, left: Vec<Resource>) -> Result<()> {
         let _lock = self.lock_record()?;
@@ -129,7 +156,7 @@ impl Berth {
             self.record.resources = left;
             write(&self.file, &self.record)?;
         }
-        let leftover = self.project.state.join("leftovers").join(format!("{}.json", self.record.id));
+        let leftover = leftover_file(&self.project, &self.record.id);
         store::make_private_dir(store::parent(&leftover)?)?;
         fs_err::rename(&self.file, &leftover)?;
         self.file = leftover;

@@ -32,7 +32,7 @@ pub struct Verdict {
 pub fn reclaim(project: &Project, scope: Scope, action: Action) -> Vec<Result<Verdict>> {
     let mut verdicts = Vec::new();
     if action == Action::Release && Ledger::knows(project) {
-        verdicts.extend(Ledger::enrol(project).err().map(Err));
+        verdicts.extend(Ledger::enrol(project).and_then(|()| Berth::recover_records(project)).err().map(Err));
     }
     let mut digests = InitialDigests::default();
     for found in Berth::all(project).into_iter().take_while(|_| !interrupt::received()) {
@@ -81,13 +81,13 @@ fn reclaim_one(
     Ok(verdict(true, reason, report))
 }
 
-/// Follows a move or a container's restart, and gives the ledger the record if it lacks it.
+/// Follows a move or a container's restart, and brings the ledger's copy of the record up to date.
 /// Gives the berth if any of that was needed.
 fn keep_track_of(found: &Berth, scope: Scope) -> Result<Option<Berth>> {
     let has_moved = found.has_moved() && !found.is_seen_at_second_path();
     // `gc` may be in a sandbox inside the new container. A background pass is where worktrees are made and used.
     let is_taken_over = scope == Scope::Abandoned && found.has_outlived_its_container();
-    let is_current = !has_moved && !is_taken_over && found.ledger_file()?.exists();
+    let is_current = !has_moved && !is_taken_over && found.is_ledger_current()?;
     if found.record.state != State::Ready || is_current {
         return Ok(None);
     }

@@ -27,6 +27,7 @@ pub fn setup(project: &Project, settings: &AllSettings) -> Result<Berth> {
         ));
     }
     Ledger::enrol(project)?;
+    Berth::recover_records(project)?;
     guard::sync(project, &settings.settings.own.worktree)?;
     let done = match Berth::at(project, &project.here)? {
         Some(berth) => update(&berth, settings),

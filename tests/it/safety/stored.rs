@@ -38,6 +38,23 @@ fn an_unreadable_record_is_reported_and_left_alone_and_stops_nothing() {
 }
 
 #[test]
+fn a_record_that_was_deleted_comes_back_with_its_database() {
+    let world = plain_world().with_postgres();
+    let path = world.create("a");
+    let variables = world.env(&path);
+    world.sql(&world.database(&path), "CREATE TABLE typed ()");
+    for command in ["gc", "setup"] {
+        world.settle();
+        fs_err::remove_file(only_in(&world, "berths")).unwrap();
+        world.treeberth(&[command]).dir(&path).ok();
+        assert_eq!(world.env(&path), variables);
+        assert_eq!(world.sql(&world.database(&path), "SELECT count(*) FROM typed"), "0");
+    }
+    world.remove(&path);
+    audit_all(&world);
+}
+
+#[test]
 fn an_unreadable_trash_entry_is_reported_and_left_alone() {
     let world = World::new();
     let path = world.create("a");
