@@ -117,3 +117,14 @@ fn a_spare_is_not_used_once_files_would_be_written_differently() {
         assert_eq!(read(world.create("x").join("README.md")), "A shop.\r\n", "{change}");
     }
 }
+
+#[test]
+fn a_cherry_pick_in_progress_is_work_in_every_format() {
+    for (world, way) in ["", "--ref-format=reftable"].into_iter().flat_map(worlds) {
+        let worktree = world.create_by(way, "x");
+        // Picking a change that is there already stops with no file changed.
+        world.sh(&worktree, "! git cherry-pick HEAD 2>&1");
+        world.settle();
+        assert_eq!(world.treeberth(&["gc"]).ok(), "kept x: it holds work: a cherry-pick in progress");
+    }
+}

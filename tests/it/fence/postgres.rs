@@ -188,6 +188,11 @@ fn a_client_that_insists_on_tls_gets_it_for_its_own_database_only() {
     world.only_step(&format!("PGSSLMODE=require psql -h localhost shop_dev {MAKE_TABLE}"), "");
     world.create_hook("x").run().refused(&["log in to the database `shop_dev`"]);
     assert_eq!(world.tables_in("shop_dev"), "");
+
+    // node-postgres's own name for the mode.
+    world.configure("");
+    world.write(".env", &format!("DATABASE_URL={}?sslmode=no-verify\n", world.pg().url("shop_dev")));
+    assert!(read(world.create("node").join(".env")).contains("/shop_dev_node_"));
 }
 
 #[test]
