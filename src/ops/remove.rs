@@ -3,11 +3,12 @@
 use super::launch;
 use crate::berth::Berth;
 use crate::berth::record::{State, Trust};
+use crate::berth::resources::{Resource, Teardowns};
 use crate::config::Settings;
 use crate::provision::release::{self, ReleaseReport};
 use crate::provision::reserve;
 use crate::resource::lifecycle::Removal;
-use crate::resource::{processes, teardown};
+use crate::resource::processes;
 use crate::sys::{both, interrupt};
 use anyhow::Result;
 
@@ -35,7 +36,9 @@ fn remove_locked(found: &Berth, own_commits: OwnCommits) -> Result<ReleaseReport
     // The commands as they are now, unless a typo keeps us from reading them.
     let commands = Settings::load(&berth.project).map(|settings| settings.own.teardown).unwrap_or_default();
     if !commands.is_empty() && berth.record.state == State::Ready && berth.record.trust != Trust::Withheld {
-        teardown::acquire(&mut berth, &commands)?;
+        // Not saved here: the first write of a removal is the one that begins it.
+        berth.record.resources.retain(|held| !matches!(held, Resource::Teardown(_)));
+        berth.record.resources.push(Resource::Teardown(Teardowns { commands }));
     }
     let (in_folder, released) =
         both(|| processes::in_folder(found), || release::release(&mut berth, Removal::Quick));
