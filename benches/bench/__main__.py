@@ -27,6 +27,8 @@ def _arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=5, metavar="N", help="slow tools run fewer (default: 5)")
     add("--treeberth", type=Path, metavar="PATH", help="time this binary instead of building one")
     add("--against", type=Path, metavar="PATH", help="the other binary, for the suite versus")
+    add("--app", type=Path, metavar="PATH", help="a git repository, for the suite replay")
+    add("--prepare", default="", metavar="COMMAND", help="writes its .env, installs and migrates, after each commit")
     add("--only", default="", metavar="TOOL,...", help=f"any of {', '.join(TOOLS)}")
     add("--keep", action="store_true", help="leave each suite's scratch folder behind")
     arguments = parser.parse_intermixed_args()
@@ -40,6 +42,8 @@ def _arguments() -> argparse.Namespace:
         parser.error(f"there is no file {arguments.treeberth}")
     if "versus" in arguments.suites and not (arguments.against and arguments.against.is_file()):
         parser.error("versus needs --against, with the path of another treeberth")
+    if "replay" in arguments.suites and not (arguments.app and arguments.app.is_dir() and arguments.prepare):
+        parser.error("replay needs --app and --prepare")
     return arguments
 
 
@@ -50,7 +54,15 @@ def main() -> int:
     treeberth = None
     if not arguments.only or "treeberth" in arguments.only:
         treeberth = arguments.treeberth or install.build_treeberth()
-    options = Options(arguments.rounds, arguments.only, treeberth, arguments.against, arguments.keep)
+    options = Options(
+        arguments.rounds,
+        arguments.only,
+        treeberth,
+        arguments.against,
+        arguments.app and arguments.app.resolve(),
+        arguments.prepare,
+        arguments.keep,
+    )
 
     versions = ", ".join(f"{name} {version}" for name, version in install.VERSIONS.items())
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"

@@ -41,6 +41,8 @@ class Options:
     only: frozenset[str]
     treeberth: Path | None
     against: Path | None
+    app: Path | None
+    prepare: str
     keep: bool
 
     def wants(self, tool: str, by_default: bool = True) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..world import World
-from . import bare, cases, git, pull, scale, sizes, stacks, versus
+from . import bare, cases, git, pull, replay, scale, sizes, stacks, versus
 
 SUITES: dict[str, Callable[[World], None]] = {
     "pull": pull.standard,
@@ -18,4 +18,5 @@ SUITES: dict[str, Callable[[World], None]] = {
     "git": git.run,
     "stacks": stacks.run,
     "versus": versus.run,
+    "replay": replay.run,
 }
