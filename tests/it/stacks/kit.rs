@@ -71,6 +71,8 @@ impl World {
             let created = self.create_hook(name).run();
             let path = created.path();
             assert!(!created.stderr.contains(RUNNING), "not cached:\n{}", created.stderr);
+            // Otherwise its background pass might build the next commit before `warm` does.
+            self.settle();
             path
         })
     }
