@@ -57,6 +57,8 @@ pub enum Experience {
     NotRepeatable,
     /// Starting from it has gone wrong.
     NoStartingPoint,
+    /// Running its step beside others has gone wrong.
+    NotIndependent,
 }
 
 /// A database as a step left it.
@@ -106,6 +108,7 @@ impl CacheEntry {
             Experience::Repeatable => "repeatable",
             Experience::NotRepeatable => "not-repeatable",
             Experience::NoStartingPoint => "no-starting-point",
+            Experience::NotIndependent => "not-independent",
         })
     }
 
@@ -130,16 +133,22 @@ impl CacheEntry {
         self.relocations.is_empty() || relocate::is_possible(&self.built_in, worktree)
     }
 
-    /// Copies `paths` of the worktree into `staging`, and gives the worst verdict on any file, with that file.
+    /// The entry that says, in place of this one, why each worktree has to build its own.
+    pub fn built_in_place(self, reason: String) -> Self {
+        let Self { id, built_in, used_database, .. } = self;
+        Self { id, built_in, used_database, in_place: Some(reason), ..Self::default() }
+    }
+
+    /// Copies what `is_part` of its paths into `staging`. Gives the worst verdict on any file, and the reason.
     pub fn gather(
         &mut self,
-        paths: Vec<PathBuf>,
         values: &BerthValues,
         staging: &Path,
-    ) -> Result<(Portability, PathBuf)> {
+        is_part: impl Fn(&Path, &Metadata) -> bool + Sync,
+    ) -> Result<(Portability, String)> {
         let (scanner, (sender, verdicts)) = (Scanner::new(&self.built_in, values), mpsc::channel());
         let examine = |file: &Path, metadata: &Metadata| {
-            let is_wanted = !ignores::is_noise(file);
+            let is_wanted = !ignores::is_noise(file) && is_part(file, metadata);
             let verdict = if is_wanted && !metadata.is_dir() {
                 scanner.judge(file, metadata)?
             } else {
@@ -152,15 +161,15 @@ impl CacheEntry {
         };
         store::make_private_dir(&staging.join("files"))?;
         let mut tally = tree::measure(&staging.join("files"))?;
-        for (index, path) in paths.iter().enumerate() {
+        for (index, path) in self.paths.iter().enumerate() {
             let copy = staging.join("files").join(index.to_string());
             tally += tree::copy_where(&self.built_in.join(path), &copy, examine)?;
         }
         let verdicts: Vec<(Portability, PathBuf)> = verdicts.try_iter().collect();
         self.tally = tally;
-        self.paths = paths;
         self.relocations = verdicts.iter().map(|(_, file)| file.clone()).collect();
-        Ok(verdicts.into_iter().max().unwrap_or((Portability::Portable, PathBuf::new())))
+        let (verdict, file) = verdicts.into_iter().max().unwrap_or((Portability::Portable, PathBuf::new()));
+        Ok((verdict, format!("{} is particular to its worktree", file.display())))
     }
 
     pub fn publish(&self, project: &Project, staging: &Path) -> Result<()> {

@@ -6,6 +6,7 @@ pub mod entry;
 pub mod generated;
 pub mod index;
 pub mod manifest;
+pub mod pending;
 pub mod recycle;
 pub mod relocate;
 pub mod spares;

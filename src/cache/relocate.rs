@@ -4,6 +4,7 @@
 use crate::sys::{ignores, store};
 use anyhow::Result;
 use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -15,7 +16,7 @@ const CHUNK: u64 = 1 << 20;
 const OVERLAP: usize = 4096;
 
 /// The texts that tell one worktree from another.
-#[derive(Default, Clone)]
+#[derive(Serialize, Deserialize, Default, Clone)]
 pub struct BerthValues {
     /// Found nowhere by chance: database names, local addresses.
     pub distinct: Vec<String>,

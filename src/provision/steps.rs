@@ -81,7 +81,7 @@ pub fn run(
         config,
         mode,
         chain: Chain::start(databases_are_new.then(String::new)),
-        pending: Vec::new(),
+        undelivered: Vec::new(),
         made: Vec::new(),
         untouched: Default::default(),
     };

@@ -24,25 +24,29 @@ fn is_of_migrations(step: &Step, entry: &CacheEntry) -> bool {
     step.database && !step.seed && entry.paths.is_empty() && !entry.templates.is_empty()
 }
 
+/// The `misses` whose differences the step could make up for, with their places.
+pub fn near<'m>(job: Job<'_>, misses: &'m [Miss]) -> Result<Vec<(usize, &'m Miss, &'m CacheEntry)>> {
+    let handled = job.step.update.as_ref().map(|it| inputs::globs(&job.step.dir, &it.inputs)).transpose()?;
+    let is_near = |miss: &Miss, entry: &CacheEntry| match &handled {
+        Some(handled) => {
+            entry.added_by_scripts.is_some()
+                && miss.manifest.data.is_none()
+                && nearest::is_an_update(&miss.differences, handled)
+        }
+        None => {
+            is_of_migrations(job.step, entry)
+                && nearest::are_later_migrations(&miss.manifest, &miss.differences)
+        }
+    };
+    let cached =
+        misses.iter().enumerate().filter_map(|(index, miss)| Some((index, miss, miss.entry.as_ref()?)));
+    Ok(cached.filter(|(_, miss, entry)| is_near(miss, entry)).collect())
+}
+
 impl StepRunner<'_> {
     /// Which of `misses` the step can start from. The earlier steps' files are in place.
     pub(super) fn starting_point(&mut self, job: Job<'_>, misses: &[Miss]) -> Result<Option<usize>> {
-        let handled =
-            job.step.update.as_ref().map(|it| inputs::globs(&job.step.dir, &it.inputs)).transpose()?;
-        let is_near = |miss: &Miss, entry: &CacheEntry| match &handled {
-            Some(handled) => {
-                entry.added_by_scripts.is_some()
-                    && miss.manifest.data.is_none()
-                    && nearest::is_an_update(&miss.differences, handled)
-            }
-            None => {
-                is_of_migrations(job.step, entry)
-                    && nearest::are_later_migrations(&miss.manifest, &miss.differences)
-            }
-        };
-        let cached =
-            misses.iter().enumerate().filter_map(|(index, miss)| Some((index, miss, miss.entry.as_ref()?)));
-        let near: Vec<_> = cached.filter(|(_, miss, entry)| is_near(miss, entry)).collect();
+        let near = near(job, misses)?;
         let project = self.berth.project.clone();
         let worktree = self.worktree().to_owned();
         if near.iter().any(|(.., entry)| entry.is(&project, Experience::NotRepeatable)) {
@@ -54,7 +58,10 @@ impl StepRunner<'_> {
                 break;
             }
             // Testing a migrator moves the new files aside, and those may be someone's only copy.
-            if handled.is_none() && self.mode == Mode::InUse && !entry.is(&project, Experience::Repeatable) {
+            if job.step.update.is_none()
+                && self.mode == Mode::InUse
+                && !entry.is(&project, Experience::Repeatable)
+            {
                 continue;
             }
             let has_room =

@@ -46,7 +46,7 @@ impl StepRunner<'_> {
             Destination::Worktree(None) => !command.outputs.is_empty() && self.mode != Mode::InUse,
             Destination::Worktree(Some(_)) | Destination::InPlace(_) => false,
         };
-        self.execute_under(if is_watched { Scrutiny::Full } else { Scrutiny::Glance }, command)
+        self.execute_under(if is_watched { Scrutiny::Full } else { Scrutiny::Glance }, &[command])
     }
 
     pub(super) fn manifest_of(

@@ -8,10 +8,12 @@ use super::runner::StepRunner;
 use crate::app::compose;
 use crate::cache::entry::CacheEntry;
 use crate::cache::manifest::{LOCAL, Manifest};
+use crate::cache::pending;
 use crate::cache::relocate::{BerthValues, Portability};
 use crate::config::Step;
 use crate::database::redis::Redis;
 use crate::git::Git;
+use crate::sys::tree::Tally;
 use crate::sys::{DAY, access, fault, ignores, now, progress, store, tree};
 use anyhow::{Result, ensure};
 use std::fs::Metadata;
@@ -21,6 +23,8 @@ use std::time::SystemTime;
 /// How long data is served, since some of it may be dated from the clock.
 const SEED_LIFE: u64 = DAY;
 const MIGRATION_LIFE: u64 = 7 * DAY;
+/// A result of more files is copied after the create has returned.
+const QUICK_TO_COPY: u64 = 1000;
 
 pub struct Built<'a> {
     pub job: Job<'a>,
@@ -35,22 +39,27 @@ impl StepRunner<'_> {
     /// Gives the entry, which may say only that every worktree has to build its own.
     pub(super) fn capture(&mut self, built: &Built<'_>) -> Result<Option<CacheEntry>> {
         let step = built.job.step;
-        let _task = progress::task(format!("caching `{}`", step.label()));
         let project = self.berth.project.clone();
-        let blank = CacheEntry { used_database: built.used_database, ..CacheEntry::new(self.worktree()) };
-        let mut entry = blank.clone();
+        let mut entry = CacheEntry {
+            used_database: built.used_database,
+            paths: built.changes.paths(),
+            added_by_scripts: self.added_by_scripts(built),
+            ..CacheEntry::new(self.worktree())
+        };
         let staging = self.berth.staging().join(&entry.id);
-        let paths = built.changes.paths();
-        self.check_room(&paths)?;
-
+        let size = self.check_room(&entry.paths)?;
         let values = self.berth_values(built);
-        let (verdict, reason) = match self.reason_not_to_replay(built)? {
+        let reason_not_to_replay = self.reason_not_to_replay(built)?;
+        let is_only_files = !built.used_database && !step.seed && reason_not_to_replay.is_none();
+        if self.mode == Mode::Fresh && is_only_files && size.files > QUICK_TO_COPY {
+            return pending::note(&project, built.job.recipe, &entry, values).map(|()| Some(entry));
+        }
+
+        let _task = progress::task(format!("caching `{}`", step.label()));
+        let (verdict, reason) = match reason_not_to_replay {
             Some(reason) => (Portability::Particular, reason),
             None => match self.judge_rows(built, &values)? {
-                Portability::Portable => {
-                    let (verdict, file) = entry.gather(paths, &values, &staging)?;
-                    (verdict, format!("{} is particular to its worktree", file.display()))
-                }
+                Portability::Portable => entry.gather(&values, &staging, |_, _| true)?,
                 verdict => (verdict, "its data names its worktree".to_owned()),
             },
         };
@@ -61,12 +70,11 @@ impl StepRunner<'_> {
             if verdict == Portability::Suspect && self.mode != Mode::Warming {
                 return Ok(None);
             }
-            let entry = CacheEntry { in_place: Some(reason), ..blank };
+            let entry = entry.built_in_place(reason);
             return entry.publish(&project, &staging).map(|()| Some(entry));
         }
         let life = if step.seed { Some(SEED_LIFE) } else { built.used_database.then_some(MIGRATION_LIFE) };
         entry.expires = built.start.and_then(|start| start.expires).or(life.map(|life| now() + life));
-        entry.added_by_scripts = self.added_by_scripts(built);
         let copies = if built.used_database { self.databases.copy_for(&mut entry)? } else { Vec::new() };
         entry.publish(&project, &staging)?;
         fault::point("cache:published");
@@ -74,14 +82,15 @@ impl StepRunner<'_> {
         Ok(Some(entry))
     }
 
-    fn check_room(&self, paths: &[PathBuf]) -> Result<()> {
-        let mut bytes = 0;
+    /// Gives the size of `paths`, if the cache can take them.
+    fn check_room(&self, paths: &[PathBuf]) -> Result<Tally> {
+        let mut size = Tally::default();
         for path in paths {
-            bytes += tree::measure(&self.worktree().join(path))?.on_disk();
+            size += tree::measure(&self.worktree().join(path))?;
         }
-        ensure!(tree::has_room(&self.berth.project.state, bytes), "the disk is nearly full");
-        ensure!(bytes <= self.config.cache.max_size.as_u64(), "it is larger than `cache.max_size`");
-        Ok(())
+        ensure!(tree::has_room(&self.berth.project.state, size.on_disk()), "the disk is nearly full");
+        ensure!(size.on_disk() <= self.config.cache.max_size.as_u64(), "it is larger than `cache.max_size`");
+        Ok(size)
     }
 
     fn reason_not_to_replay(&self, Built { manifest, changes, .. }: &Built<'_>) -> Result<Option<String>> {

@@ -32,6 +32,11 @@ impl Changes {
         paths.sort();
         paths
     }
+
+    pub fn only(&self, is_wanted: impl Fn(&Path) -> bool) -> Self {
+        let wanted = |paths: &[PathBuf]| paths.iter().filter(|path| is_wanted(path)).cloned().collect();
+        Self { added: wanted(&self.added), modified: wanted(&self.modified), any_deleted: self.any_deleted }
+    }
 }
 
 enum Seen {

@@ -2,17 +2,18 @@
 
 use super::changes::{Changes, Snapshot};
 use super::decide::Mode;
-use super::fenced::{Fenced, FencedStep};
+use super::fenced::{Fenced, FencedStep, StepFence};
 use super::runner::StepRunner;
 use super::test_databases;
 use super::watch::{Reads, Watch};
-use crate::cache::databases::{Contents, StagedDatabase};
+use crate::berth::Berth;
+use crate::cache::databases::{Contents, StagedDatabase, StagedDatabases};
 use crate::command::{Failed, Runner};
 use crate::config::Step;
 use crate::git::gitdir::GitDir;
-use crate::resource::{fence, secrets};
-use crate::sys::fault;
+use crate::resource::{database, fence, secrets};
 use crate::sys::shell::Variables;
+use crate::sys::{both, fault};
 use anyhow::Result;
 
 /// How closely a command is looked at.
@@ -33,14 +34,46 @@ pub struct Effects {
     pub used_database: bool,
 }
 
+fn run_all(
+    berth: &Berth,
+    fence: &StepFence,
+    steps: &[&Step],
+    databases: &mut StagedDatabases,
+    notes: &mut Vec<String>,
+) -> Result<Fenced> {
+    let Some((step, others)) = steps.split_first() else { anyhow::bail!("there is no step to run") };
+    let mut run_first =
+        || FencedStep { step, variables: berth.variables_in(&step.dir), fence }.run(databases, notes);
+    if others.is_empty() {
+        return run_first();
+    }
+    let mut more_notes = Vec::new();
+    let run_others = || {
+        let mut databases = StagedDatabases { servers: database::servers_of(berth)?, list: Vec::new() };
+        run_all(berth, fence, others, &mut databases, &mut more_notes)
+    };
+    let (rest, first) = both(run_others, run_first);
+    notes.extend(more_notes);
+    let (first, rest) = (first?, rest?);
+    Ok(Fenced {
+        may_be_cached: first.may_be_cached && rest.may_be_cached,
+        report: if first.report.never_reached_own_database() { rest.report } else { first.report },
+    })
+}
+
 impl StepRunner<'_> {
-    /// Runs the command behind the fence. The pending results are in place.
+    /// Runs the command behind the fence. The earlier results are in place.
     pub(super) fn execute(
         &mut self,
         step: &Step,
         variables: Variables,
         notes: &mut Vec<String>,
     ) -> Result<Fenced> {
+        let fence = self.prepare_fence()?;
+        FencedStep { step, variables, fence: &fence }.run(self.databases, notes)
+    }
+
+    fn prepare_fence(&mut self) -> Result<StepFence> {
         // If we are killed, the teardown and the search for processes need the record as it is now.
         self.berth.note_started()?;
         self.berth.save()?;
@@ -50,16 +83,19 @@ impl StepRunner<'_> {
         } else {
             secrets::among(&self.plan.sources, &berth.project.main)
         };
-        let fenced = FencedStep {
-            step,
-            project: &berth.project,
-            runner: &Runner { log: berth.log(), secrets, main: berth.project.main.clone() },
-            policy: &fence::policy(berth, &self.plan.services.main_databases),
-            variables,
+        Ok(StepFence {
+            project: berth.project.clone(),
+            runner: Runner { log: berth.log(), secrets, main: berth.project.main.clone() },
+            policy: fence::policy(berth, &self.plan.services.main_databases),
             is_warming: self.mode == Mode::Warming,
             databases_are_new: self.chain.data.is_some(),
-        };
-        fenced.run(self.databases, notes)
+        })
+    }
+
+    /// Runs the commands side by side, and waits for them all. Only a single one may be for a database.
+    fn execute_all(&mut self, steps: &[&Step], notes: &mut Vec<String>) -> Result<Fenced> {
+        let fence = self.prepare_fence()?;
+        run_all(self.berth, &fence, steps, self.databases, notes)
     }
 
     /// Runs a migrator again for each test database, with that one's name in the variables.
@@ -88,12 +124,13 @@ impl StepRunner<'_> {
         Ok(())
     }
 
-    pub(super) fn execute_under(&mut self, scrutiny: Scrutiny, step: &Step) -> Result<Effects> {
+    pub(super) fn execute_under(&mut self, scrutiny: Scrutiny, steps: &[&Step]) -> Result<Effects> {
+        let reads_env = steps.iter().any(|step| step.reads_env);
+        let fills_database = steps.iter().any(|step| step.fills_database());
         // A test database that stays as it is gets the migrated one's copy.
         let tests = test_databases::to_copy_into(self.plan, self.config);
-        let is_known_test = |it: &StagedDatabase| {
-            step.reads_env && tests.contains(&it.main_id) && it.wanted != Contents::Unique
-        };
+        let is_known_test =
+            |it: &StagedDatabase| reads_env && tests.contains(&it.main_id) && it.wanted != Contents::Unique;
         let test_digests = self.databases.digests(is_known_test)?;
         let activity = self.databases.activity()?;
         let snapshot = Snapshot::take(self.worktree(), scrutiny == Scrutiny::Full);
@@ -108,19 +145,18 @@ impl StepRunner<'_> {
         }
 
         let mut notes = Vec::new();
-        let outcome = self.execute(step, self.berth.variables_in(&step.dir), &mut notes);
+        let outcome = self.execute_all(steps, &mut notes);
         self.berth.record.notes.extend(notes);
         let reads = watch.map(Watch::finish);
         let changes = snapshot.and_then(|before| before.changes()).ok();
         let Ok(Fenced { report, .. }) = &outcome else {
-            return Ok(Effects { outcome, reads, changes, used_database: step.fills_database() });
+            return Ok(Effects { outcome, reads, changes, used_database: fills_database });
         };
         fault::point("step:ran");
 
         // Others' activity on a server must not make an install look as if it had used the database.
-        let is_cleared = !step.reads_env && report.never_reached_own_database();
-        let used_database =
-            step.fills_database() || (!is_cleared && activity != self.databases.activity()?);
+        let is_cleared = !reads_env && report.never_reached_own_database();
+        let used_database = fills_database || (!is_cleared && activity != self.databases.activity()?);
         if used_database {
             let mut unchanged = self.databases.digests(is_known_test)?;
             unchanged.retain(|digest| test_digests.contains(digest));

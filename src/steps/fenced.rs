@@ -12,17 +12,23 @@ use anyhow::Result;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub struct FencedStep<'a> {
-    pub step: &'a Step,
-    pub project: &'a Project,
-    pub runner: &'a Runner,
-    /// The berth's, without the step's own settings.
-    pub policy: &'a Policy,
-    pub variables: Variables,
+/// What is the same for every step of a berth.
+pub struct StepFence {
+    pub project: Project,
+    pub runner: Runner,
+    /// The berth's, without a step's own settings.
+    pub policy: Policy,
     pub is_warming: bool,
     pub databases_are_new: bool,
 }
 
+pub struct FencedStep<'a> {
+    pub step: &'a Step,
+    pub variables: Variables,
+    pub fence: &'a StepFence,
+}
+
+#[derive(Clone)]
 pub struct Fenced {
     pub report: Report,
     pub may_be_cached: bool,
@@ -56,23 +62,23 @@ impl FencedStep<'_> {
         let invocation = Invocation {
             label: &label,
             script: &self.step.run,
-            dir: &tree::join(&self.policy.worktree, &self.step.dir),
+            dir: &tree::join(&self.fence.policy.worktree, &self.step.dir),
             variables: self.variables.clone(),
             limit: Duration::from_secs(self.step.timeout),
-            policy: self.policy.for_command(self.step.fence, &self.step.reach),
+            policy: self.fence.policy.for_command(self.step.fence, &self.step.reach),
             before_unfenced: &mut |reason, servers| {
-                if self.is_warming && !self.proof().exists() {
+                if self.fence.is_warming && !self.proof().exists() {
                     let cause =
                         format!("{label} waits for a create to run it, since there is no fence: {reason}");
                     return Err(Postponed(cause).into());
                 }
-                let is_to_fill = is_for_a_server && self.databases_are_new;
+                let is_to_fill = is_for_a_server && self.fence.databases_are_new;
                 unfenced =
                     Some(Unfenced { digests: is_to_fill.then(|| digests(list, servers)).transpose()? });
                 Ok(())
             },
         };
-        let report = self.runner.run(invocation, servers, notes)?;
+        let report = self.fence.runner.run(invocation, servers, notes)?;
 
         let omission = match unfenced.as_ref().and_then(|it| it.digests.as_ref()) {
             // A migrator that goes to an up-to-date main database changes nothing there, until the next pull.
@@ -95,7 +101,7 @@ impl FencedStep<'_> {
     /// with no fence it repeats only those commands.
     fn proof(&self) -> PathBuf {
         let id = hash::of([&self.step.run, &*self.step.dir.to_string_lossy()]);
-        self.project.state.join("ran-unfenced").join(id)
+        self.fence.project.state.join("ran-unfenced").join(id)
     }
 }
 

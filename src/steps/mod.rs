@@ -20,4 +20,5 @@ pub mod run;
 pub mod runner;
 mod seed;
 pub mod test_databases;
+mod together;
 mod watch;

@@ -11,13 +11,9 @@ use crate::cache::index;
 use crate::config::{InitialData, Step};
 use crate::resource::initial_data;
 use crate::sys::lock::Lock;
-use crate::sys::{progress, wait_until};
+use crate::sys::progress;
 use anyhow::Result;
 use std::path::PathBuf;
-use std::time::Duration;
-
-/// How long a create waits for the background pass, whose low priority may keep it from finishing.
-const PATIENCE_WITH_WARMING: Duration = Duration::from_secs(5);
 
 /// What a look into the cache leaves for the build that follows it.
 #[derive(Default)]
@@ -56,14 +52,20 @@ impl StepRunner<'_> {
         } else {
             Vec::new()
         };
-        for (step, recipe) in config.setup.iter().zip(recipes).take(count) {
-            if step.seed {
+        let steps = config.setup.iter().zip(recipes).take(count);
+        let jobs: Vec<Job<'_>> = steps.map(|(step, recipe)| Job { step, recipe, config, inputs }).collect();
+        let mut rest = &jobs[..];
+        while let Some(&job) = rest.first() {
+            if job.step.seed {
                 self.databases.copy_first_to(&std::mem::take(&mut tests))?;
             }
-            let job = Job { step, recipe, config, inputs };
-            if !self.take(job, &circumstances, before.done.get(&recipe::step_id(step)))? {
+            let together = self.run_together(rest, &circumstances)?;
+            if together == 0
+                && !self.take(job, &circumstances, before.done.get(&recipe::step_id(job.step)))?
+            {
                 return self.deliver_all().map(|()| false);
             }
+            rest = &rest[together.max(1)..];
         }
         if self.mode != Mode::Warming {
             self.databases.copy_first_to(&tests)?;
@@ -165,11 +167,11 @@ impl StepRunner<'_> {
     }
 
     fn consult(&mut self, job: Job<'_>, groundwork: &mut Groundwork) -> Result<Cached<Hit, Miss>> {
-        let mut found = self.look(job, None, |lookup, has_templates| lookup.find(has_templates))?;
+        let mut found = self.find(job, None)?;
         let worktree = self.worktree().to_owned();
         if matches!(&found, Found::Misses(misses) if !misses.is_empty()) {
             self.deliver_files()?;
-            found = self.look(job, Some(&worktree), |lookup, has_templates| lookup.find(has_templates))?;
+            found = self.find(job, Some(&worktree))?;
         }
         let has_own_data = job.step.fills_database() && self.chain.data.is_none();
         if let Found::Misses(misses) = &mut found {
@@ -179,9 +181,7 @@ impl StepRunner<'_> {
             if builds && !has_own_data && matches!(self.mode, Mode::Fresh | Mode::Warming) {
                 groundwork.lock = Some(self.take_turn(job)?);
                 // Whoever held the lock may have built it.
-                if let hit @ Found::Hit(_) =
-                    self.look(job, None, |lookup, has_templates| lookup.find(has_templates))?
-                {
+                if let hit @ Found::Hit(_) = self.find(job, None)? {
                     groundwork.lock = None;
                     found = hit;
                 }
@@ -238,19 +238,5 @@ impl StepRunner<'_> {
         }
         self.first_in_the_way(entry.paths.iter())
             .map(|path| format!("{} may hold your changes", path.display()))
-    }
-
-    /// Parallel creates build a result once. Warming holds a lock of its own, which they wait for only briefly.
-    fn take_turn(&mut self, job: Job<'_>) -> Result<Lock> {
-        let situation = self.look(job, None, |lookup, _| lookup.situation());
-        let project = &self.berth.project;
-        let holder = format!("another run of `{}`", job.step.label());
-        let turn = project.lock(&format!("step-{situation}"), &holder)?;
-        let warming = format!("warming-{situation}");
-        if self.mode == Mode::Warming {
-            return project.lock(&warming, &holder);
-        }
-        wait_until(PATIENCE_WITH_WARMING, || Ok(project.try_lock(&warming)?.is_some()))?;
-        Ok(turn)
     }
 }

@@ -1,19 +1,25 @@
 //! A berth on its way through the steps, and what each step leaves in its record.
 
 use super::decide::Mode;
-use super::lookup::{Chain, Hit, Job, Lookup};
+use super::lookup::{Chain, Found, Hit, Job, Lookup};
 use super::{inputs, recipe};
 use crate::app::plan::Plan;
 use crate::berth::Berth;
 use crate::berth::progress::Done;
 use crate::cache::databases::StagedDatabases;
 use crate::cache::entry::{CacheEntry, Stale};
+use crate::cache::pending;
 use crate::config::Config;
 use crate::database::sqlite;
-use crate::sys::{both, fault, interrupt, tree};
+use crate::sys::lock::Lock;
+use crate::sys::{both, fault, interrupt, tree, wait_until};
 use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// How long a create waits for the background pass, whose low priority may keep it from finishing.
+const PATIENCE_WITH_WARMING: Duration = Duration::from_secs(5);
 
 pub struct StepRunner<'a> {
     pub berth: &'a mut Berth,
@@ -23,7 +29,7 @@ pub struct StepRunner<'a> {
     pub mode: Mode,
     pub chain: Chain,
     /// Cached results that are still to be put in place. A run of them costs one database.
-    pub pending: Vec<CacheEntry>,
+    pub undelivered: Vec<CacheEntry>,
     /// What this run has made or changed.
     pub made: Vec<PathBuf>,
     /// In a worktree that was in use, what steps had made and nobody has changed since.
@@ -44,6 +50,31 @@ impl StepRunner<'_> {
     ) -> T {
         let lookup = Lookup { project: &self.berth.project, job, chain: &self.chain, worktree };
         work(&lookup, &mut |entry| self.databases.can_use(entry))
+    }
+
+    /// Looks in the cache, and then at the results that are still on their way into it.
+    pub(super) fn find(&mut self, job: Job<'_>, worktree: Option<&Path>) -> Result<Found> {
+        let found = self.look(job, worktree, |lookup, has_templates| lookup.find(has_templates))?;
+        if matches!(found, Found::Hit(_))
+            || !pending::complete(&self.berth.project, job.recipe, &self.berth.staging())?
+        {
+            return Ok(found);
+        }
+        self.look(job, worktree, |lookup, has_templates| lookup.find(has_templates))
+    }
+
+    /// Parallel creates build a result once. Warming holds a lock of its own, which they wait for only briefly.
+    pub(super) fn take_turn(&mut self, job: Job<'_>) -> Result<Lock> {
+        let situation = self.look(job, None, |lookup, _| lookup.situation());
+        let project = &self.berth.project;
+        let holder = format!("another run of `{}`", job.step.label());
+        let turn = project.lock(&format!("step-{situation}"), &holder)?;
+        let warming = format!("warming-{situation}");
+        if self.mode == Mode::Warming {
+            return project.lock(&warming, &holder);
+        }
+        wait_until(PATIENCE_WITH_WARMING, || Ok(project.try_lock(&warming)?.is_some()))?;
+        Ok(turn)
     }
 
     /// The first of `paths` at which a worktree in use has something that may be someone's work.
@@ -67,7 +98,7 @@ impl StepRunner<'_> {
             None => self.note_done(job, &entry.id, manifest, &entry.paths)?,
         }
         self.made.extend(entry.paths.iter().cloned());
-        self.pending.push(entry);
+        self.undelivered.push(entry);
         Ok(())
     }
 
@@ -90,16 +121,16 @@ impl StepRunner<'_> {
         })
     }
 
-    /// Puts the pending results' files in place.
+    /// Puts the restored results' files in place.
     pub(super) fn deliver_files(&mut self) -> Result<()> {
-        deliver(self.berth, self.mode, std::mem::take(&mut self.pending))
+        deliver(self.berth, self.mode, std::mem::take(&mut self.undelivered))
     }
 
     /// Also makes the databases, side by side with the files.
     pub(super) fn deliver_all(&mut self) -> Result<()> {
         let berth = &*self.berth;
         let mode = self.mode;
-        let entries = std::mem::take(&mut self.pending);
+        let entries = std::mem::take(&mut self.undelivered);
         let (files, databases) = both(|| deliver(berth, mode, entries), || self.databases.settle());
         files.and(databases)?;
         fault::point("step:delivered");

@@ -32,7 +32,7 @@ struct Sight {
 }
 
 /// Paths are relative to the worktree. The times are those of the first access, in nanoseconds.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Reads {
     pub files: BTreeMap<PathBuf, i128>,
     pub listed: BTreeMap<PathBuf, i128>,
@@ -43,6 +43,15 @@ pub struct Reads {
     pub has_unseen_clones: bool,
     /// It read through git, or from a cache of compiled code, and so may depend on any file.
     pub is_indirect: bool,
+}
+
+impl Reads {
+    pub fn only(&self, is_wanted: impl Fn(&Path) -> bool) -> Self {
+        let mut reads = self.clone();
+        reads.files.retain(|path, _| is_wanted(path));
+        reads.listed.retain(|path, _| is_wanted(path));
+        reads
+    }
 }
 
 impl Stamp {

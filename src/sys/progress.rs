@@ -1,9 +1,13 @@
 //! Messages on stderr: a spinner on a terminal, plain lines elsewhere.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::LazyLock;
 use std::time::Duration;
+
+/// Gives each of several tasks a line of its own.
+static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn say(message: impl Display) {
     // Unlike `eprintln!`, this survives a client that has closed the pipe.
@@ -19,7 +23,8 @@ pub fn task(label: String) -> Task {
         return Task(None);
     }
     let style = ProgressStyle::with_template("{spinner:.green} {msg} {elapsed:.dim}");
-    let bar = ProgressBar::new_spinner()
+    let bar = SPINNERS
+        .add(ProgressBar::new_spinner())
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
         .with_message(label);
     bar.enable_steady_tick(Duration::from_millis(100));
@@ -30,7 +35,9 @@ impl Drop for Task {
     fn drop(&mut self) {
         if let Some(bar) = &self.0 {
             bar.finish_and_clear();
-            say(format_args!("{} ({:.1} s)", bar.message(), bar.elapsed().as_secs_f32()));
+            SPINNERS.remove(bar);
+            SPINNERS
+                .suspend(|| say(format_args!("{} ({:.1} s)", bar.message(), bar.elapsed().as_secs_f32())));
         }
     }
 }

@@ -6,7 +6,7 @@ mod scratch;
 
 use super::sweep;
 use crate::cache::entry::CacheEntry;
-use crate::cache::{demand, index};
+use crate::cache::{demand, index, pending};
 use crate::command::Failed;
 use crate::ledger::Ledger;
 use crate::project::Project;
@@ -101,29 +101,30 @@ fn fill(project: &Project, settings: &AllSettings, effort: Effort) -> Result<()>
     if project.cache().exists() {
         backup::exclude(&project.cache());
     }
+    pending::complete(project, "", &project.staging("refill"))?;
     let mut summary = Summary::load(project);
-    let mut stock = SparePools::new(project, settings)?;
+    let mut pools = SparePools::new(project, settings)?;
     let least = settings.settings.own.cache.spares;
-    let mut stocked = Ok(());
+    let mut refilled = Ok(());
     if may_build && project.is_git() {
         let target = if least == 0 { 0 } else { least.max(demand::largest_burst(project).min(MOST_SPARES)) };
-        stocked = build(project, settings, &mut summary, effort)
-            .and_then(|(commit, current)| stock.refill(&commit, &current, target));
+        refilled = build(project, settings, &mut summary, effort)
+            .and_then(|(commit, current)| pools.refill(&commit, &current, target));
         // A step's failure stands until it is tried again. Others may pass by themselves.
-        if summary.tried.is_none() || stocked.is_err() {
-            summary.failure = stocked.as_ref().err().map(|error| format!("{error:#}"));
+        if summary.tried.is_none() || refilled.is_err() {
+            summary.failure = refilled.as_ref().err().map(|error| format!("{error:#}"));
         }
     } else if least == 0 {
-        stock.keep_no_spares()?;
+        pools.keep_no_spares()?;
     }
-    let (spares, bytes) = stock.trim()?;
+    let (spares, bytes) = pools.trim()?;
     summary.spares = spares;
     summary.bytes = bytes;
     sweep::manifests(project, HOUR)?;
     if may_build || summary.bytes > 0 {
         store::save(&Summary::file(project), &summary)?;
     }
-    stocked
+    refilled
 }
 
 /// Makes sure of each step's result. Gives the commit, and the entries that a worktree of it takes.

@@ -5,9 +5,11 @@ mod differential;
 mod from_main;
 mod observed;
 mod oddities;
+mod pending;
 mod seeds;
 mod setup;
 mod sharing;
+mod together;
 mod walk;
 
 use crate::support::{World, names_in};
