@@ -181,6 +181,7 @@ fn an_overlay_is_no_work_and_an_edited_one_comes_back_and_lands() {
 fn git_alone_keeps_the_filter_through_moves() {
     let world = shop();
     world.create("a");
+    world.settle();
     let commit = "echo '# more' >> config/database.yml; git commit -qam more";
     world.sh(&world.main, &format!("git worktree move .claude/worktrees/a ../a; cd ../a; {commit}"));
     world.sh(&world.main, "git worktree move ../a .claude/worktrees/a");
