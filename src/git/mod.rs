@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod gitdir;
+pub mod refs;
 
 use crate::sys::lock::Lock;
 use crate::sys::shell::Variables;

@@ -3,7 +3,8 @@
 use crate::berth::record::{Purpose, Trust};
 use crate::berth::{Berth, name};
 use crate::config::Config;
-use crate::git::{Git, gitdir, heads};
+use crate::git::gitdir::GitDir;
+use crate::git::{gitdir, heads, refs};
 use crate::project::Project;
 use crate::provision::apply::Extent;
 use crate::resource::checkout::Start;
@@ -104,7 +105,7 @@ struct Candidate {
     base: Option<String>,
 }
 
-/// Chooses between the plain and the distinct stem, and finds the commits, in one run of git.
+/// Chooses between the plain and the distinct stem, and finds the commits.
 fn look_up(project: &Project, config: &Config, request: &Request, bases: Vec<String>) -> Result<Candidate> {
     let plain = free_plain_stem(project, config, &request.name);
     let distinct = name::distinct_stem(&request.name);
@@ -112,9 +113,9 @@ fn look_up(project: &Project, config: &Config, request: &Request, bases: Vec<Str
         request.branch.clone().unwrap_or_else(|| format!("{}{stem}", config.worktree.branch_prefix))
     };
     let branches = [&distinct, plain.as_ref().unwrap_or(&distinct)].map(|stem| heads(&branch_of(stem)));
-    let names: Vec<String> =
-        branches.into_iter().chain(bases).map(|name| format!("{name}^{{commit}}")).collect();
-    let mut commits = Git::at(&project.here).resolve(&names)?.into_iter();
+    let names: Vec<String> = branches.into_iter().chain(bases).collect();
+    let git_dir = GitDir::of(&project.here).unwrap_or(GitDir(project.common()?.to_owned()));
+    let mut commits = refs::commits(&git_dir, &names)?.into_iter();
     let distinct_tip = commits.next().flatten();
     let plain_tip = commits.next().flatten();
 

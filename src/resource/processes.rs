@@ -8,8 +8,9 @@ use crate::sys::process::Identity;
 use crate::sys::{port, process, wait_until};
 use anyhow::Result;
 use rustix::process::Signal;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 use sysinfo::{Pid, Process, System};
 
@@ -56,6 +57,11 @@ fn is_interactive_shell(process: &Process) -> bool {
         && process.cmd().iter().skip(1).all(is_option)
 }
 
+fn is_in_worktree(berth: &Berth, folder: &Path) -> bool {
+    // Linux adds " (deleted)" to a folder that has gone.
+    Path::new(folder.to_string_lossy().trim_end_matches(" (deleted)")).starts_with(&berth.record.path)
+}
+
 fn share_a_group(one: Pid, other: Pid) -> bool {
     process::group_of(one).is_some_and(|group| process::group_of(other) == Some(group))
 }
@@ -71,10 +77,7 @@ impl<'a> Survey<'a> {
     }
 
     fn is_inside(&self, process: &Process) -> bool {
-        // Linux adds " (deleted)" to a folder that has gone.
-        let folder =
-            process.cwd().map(|it| PathBuf::from(it.to_string_lossy().trim_end_matches(" (deleted)")));
-        folder.is_some_and(|it| it.starts_with(&self.berth.record.path))
+        process.cwd().is_some_and(|folder| is_in_worktree(self.berth, folder))
     }
 
     fn is_protected(&self, process: &Process) -> bool {
@@ -214,19 +217,14 @@ pub fn activity(berth: &Berth) -> Result<Activity> {
 /// The processes whose working folder is in the worktree, or in its folder in the trash, less us and
 /// whoever called us. Each comes with its description.
 pub fn in_folder(berth: &Berth) -> Vec<(Identity, String)> {
-    let Ok(system) = process::with_folders() else { return Vec::new() };
-    let survey = Survey { berth, system };
-    let callers: Vec<Pid> = survey.lineage(Pid::from_u32(std::process::id())).map(Process::pid).collect();
-    let is_in_trash = |it: &Process| {
-        it.cwd()
-            .is_some_and(|folder| folder.to_string_lossy().contains(&format!("/trash/{}", berth.record.id)))
-    };
-    let is_ours = |it: &Process| it.parent() == callers.first().copied() || callers.contains(&it.pid());
-    let inside = survey
-        .system
-        .processes()
-        .values()
-        .filter(|it| (survey.is_inside(it) || is_in_trash(it)) && !is_ours(it));
+    let in_trash = format!("/trash/{}", berth.record.id);
+    let is_wanted =
+        |folder: &Path| is_in_worktree(berth, folder) || folder.to_string_lossy().contains(&in_trash);
+    let Ok(system) = process::with_folders(is_wanted) else { return Vec::new() };
+    let us = Pid::from_u32(std::process::id());
+    let callers = LazyCell::new(process::callers);
+    let is_ours = |it: &Process| it.pid() == us || it.parent() == Some(us) || callers.contains(&it.pid());
+    let inside = system.processes().values().filter(|it| it.cwd().is_some_and(is_wanted) && !is_ours(it));
     inside.filter_map(|it| Some((Identity::of(it.pid().as_u32())?, describe(it)))).collect()
 }
 

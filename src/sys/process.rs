@@ -71,9 +71,27 @@ fn read<T>(pid: u32, take: impl FnOnce(&Process) -> T) -> Option<T> {
     system.process(id).filter(|it| it.status() != ProcessStatus::Zombie).map(take)
 }
 
-/// Every process, with its working folder.
-pub fn with_folders() -> anyhow::Result<System> {
-    list(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always))
+/// The processes whose working folder `is_wanted`, and perhaps others, with that folder.
+pub fn with_folders(is_wanted: impl Fn(&std::path::Path) -> bool) -> anyhow::Result<System> {
+    let details = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
+    if !cfg!(target_os = "linux") {
+        return list(details);
+    }
+    // One system call for each process, where a full listing takes forty.
+    let pid_if_wanted = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        is_wanted(&entry.path().join("cwd").read_link().ok()?).then_some(pid)
+    };
+    let pids: Vec<Pid> = std::fs::read_dir("/proc")?.flatten().filter_map(pid_if_wanted).collect();
+    let mut system = System::new()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, details.without_tasks());
+    Ok(system)
+}
+
+/// This process, its parent, and so on.
+pub fn callers() -> Vec<Pid> {
+    let own = Pid::from_u32(std::process::id());
+    std::iter::successors(Some(own), |pid| read(pid.as_u32(), Process::parent)?).take(256).collect()
 }
 
 /// Every process, with its working folder, its arguments, its environment and its CPU time.

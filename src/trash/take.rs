@@ -5,7 +5,7 @@ use super::work::{self, Findings};
 use crate::berth::Berth;
 use crate::berth::record::State;
 use crate::git::gitdir::GitDir;
-use crate::git::heads;
+use crate::git::{heads, refs};
 use crate::sys::{fault, interrupt, now, progress, store, tree};
 use crate::vcs::checkout::Checkout;
 use crate::vcs::submodule;
@@ -191,7 +191,7 @@ fn must_be_checked_in_place(berth: &Berth) -> bool {
 fn describe_checkout(berth: &Berth, git_dir: &GitDir, entry: &mut TrashEntry) {
     let Berth { project, record, .. } = berth;
     let names = ["HEAD".to_owned(), heads(berth.branch().unwrap_or_default())];
-    if let Ok([head, tip]) = git_dir.git().resolve(&names).as_deref() {
+    if let Ok([head, tip]) = refs::commits(git_dir, &names).as_deref() {
         entry.head = head.clone();
         entry.branch = berth.branch().map(str::to_owned).zip(tip.clone());
     } else {

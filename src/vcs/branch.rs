@@ -3,7 +3,8 @@
 
 use super::{landed, pin};
 use crate::git::config::GitConfig;
-use crate::git::{gitdir, heads};
+use crate::git::gitdir::GitDir;
+use crate::git::{gitdir, heads, refs};
 use crate::project::Project;
 use crate::sys::hash;
 use crate::sys::lock::Lock;
@@ -61,7 +62,9 @@ pub fn delete_unless_needed(
     let common = project.common()?;
     // Otherwise two branches at one commit could both be deleted, each because the other has that commit.
     let _lock = project.lock("branches", "another removal")?;
-    let Some(tip) = git.commit_of(&heads(branch))? else { return Ok(None) };
+    let Some(tip) = refs::commits(&GitDir(common.to_owned()), &[heads(branch)])?.pop().flatten() else {
+        return Ok(None);
+    };
     if gitdir::holder_of(branch, common, &project.main).is_some() {
         return Ok(None);
     }

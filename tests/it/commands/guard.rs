@@ -124,6 +124,7 @@ fn after_a_move_doctor_notices_and_init_repairs_it() {
     let mut world = pushable();
     world.configure(GUARDED);
     world.treeberth(&["init"]).ok();
+    world.settle();
     let moved = world.root.join("it's \"moved\"");
     fs_err::rename(&world.main, &moved).unwrap();
     world.main = moved;
