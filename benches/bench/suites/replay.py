@@ -39,7 +39,8 @@ def run(world: World) -> None:
     world.run(repo, "git", "checkout", "-B", "main")
     world.run(repo, "git", "remote", "remove", "origin")
     world.run(repo, "git", "remote", "add", "origin", folder / "origin.git")
-    first, *commits = world.run(repo, "git", "rev-list", "--first-parent", "--reverse", f"-{COMMITS + 1}", "HEAD").split()
+    history = world.run(repo, "git", "rev-list", "--first-parent", "--reverse", f"-{COMMITS + 1}", "HEAD")
+    first, *commits = history.split()
 
     def installed(checkout: Path) -> list[str]:
         return [name for name in PACKAGES if (checkout / name).is_dir()]
