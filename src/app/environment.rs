@@ -32,19 +32,21 @@ fn has_loader(worktree: &Path, dir: &Path) -> bool {
 /// Adds what the worktree's files in `dir` and above say now. What `variables` decides already stays.
 pub fn complete(variables: &mut Variables, worktree: &Path, dir: &Path) -> Result<()> {
     let sources = Sources::around(worktree, dir)?;
-    let is_envrc = |source: usize| sources.files[source].path.ends_with(".envrc");
+    // direnv and mise export these, so no app loads them itself.
+    let is_for_shell =
+        |source: usize| !sources.files[source].is_env_file || sources.files[source].path.ends_with(".envrc");
     let loads_dotenv = sources.files.iter().enumerate().any(|(index, source)| {
-        is_envrc(index)
+        is_for_shell(index)
             && source.file.bytes().split(|byte| *byte == b'\n').any(|it| it.starts_with(b"dotenv"))
     });
-    let has_dotenv = (0..sources.files.len()).any(|index| !is_envrc(index));
+    let has_dotenv = (0..sources.files.len()).any(|index| !is_for_shell(index));
     let wants_dotenv = has_dotenv && (loads_dotenv || !has_loader(worktree, dir));
     for (index, variable) in sources.variables.iter().enumerate() {
         let key = &variable.key;
         let is_strongest = dir.ancestors().find_map(|folder| sources.effective(folder, key)) == Some(index);
         let differs_in_tests =
             || sources.variables.iter().any(|it| it.layer == Layer::Test && it.key == *key);
-        let is_wanted = is_envrc(variable.source) || (wants_dotenv && !differs_in_tests());
+        let is_wanted = is_for_shell(variable.source) || (wants_dotenv && !differs_in_tests());
         let is_decided = variables.set.contains_key(key) || variables.unset.contains(key);
         if !is_strongest || !is_wanted || is_decided || !shell::is_variable_name(key) {
             continue;

@@ -1,13 +1,13 @@
 //! mise applies the settings of every folder above a worktree, over any inherited variable.
 
-use super::replacements::Replacements;
-use crate::sys::store;
+use crate::sys::{shell, store};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Read after the worktree's own files, and before those of any folder above it.
 pub const OVERRIDE_FILE: &str = ".config/mise/conf.d/treeberth.toml";
 /// The weakest first.
-const NAMES: [&str; 4] = ["mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml"];
+pub const NAMES: [&str; 4] = ["mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml"];
 
 /// Whether `path` is named like one of mise's files or folders.
 pub fn is_settings(path: &Path) -> bool {
@@ -24,20 +24,26 @@ pub fn is_configured_in(folder: &Path) -> bool {
     })
 }
 
-/// Settings that take back each main database which a folder above `main` names. `None` if none does.
-pub fn overrides(main: &Path, replacements: &Replacements) -> Option<String> {
-    if replacements.databases.is_empty() {
-        return None;
-    }
+/// The plain values under `[env]` in `file`. Templates are for mise to fill in.
+pub fn variables(file: &Path) -> BTreeMap<String, String> {
+    let settings: Option<toml::Table> = store::read_text(file).ok().flatten().and_then(|it| it.parse().ok());
+    let all = settings.iter().filter_map(|it| it.get("env")?.as_table()).flatten();
+    let plain = all.filter(|(key, _)| shell::is_variable_name(key)).filter_map(|(key, value)| match value {
+        toml::Value::String(text) if !text.contains("{{") => Some((key.clone(), text.clone())),
+        toml::Value::Integer(number) => Some((key.clone(), number.to_string())),
+        _ => None,
+    });
+    plain.collect()
+}
+
+/// Settings that take back each variable of a folder above `main` that `rename` changes. `None` if it changes none.
+pub fn overrides(main: &Path, rename: impl Fn(&str) -> String) -> Option<String> {
     let mut folders: Vec<&Path> = main.ancestors().skip(1).collect();
     folders.reverse();
     let files = folders.into_iter().flat_map(|folder| NAMES.map(|name| folder.join(name)));
-    let tables = files.filter_map(|file| store::read_text(&file).ok()??.parse::<toml::Table>().ok());
-    let in_effect: toml::Table =
-        tables.filter_map(|mut it| it.remove("env")?.as_table().cloned()).flatten().collect();
-    let renamed = in_effect.iter().filter_map(|(key, value)| {
-        let text = value.as_str()?;
-        let assignment = replacements.in_value(&format!("{key}={text}"));
+    let in_effect: BTreeMap<String, String> = files.flat_map(|file| variables(&file)).collect();
+    let renamed = in_effect.iter().filter_map(|(key, text)| {
+        let assignment = rename(&format!("{key}={text}"));
         let own = assignment.split_once('=')?.1;
         (own != text).then(|| (key.clone(), own.into()))
     });

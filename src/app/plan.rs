@@ -8,11 +8,14 @@ use super::services::Services;
 use super::sharing::Sharing;
 use super::sources::Sources;
 use super::{compose, include};
-use crate::config::Config;
+use crate::config::{Config, InitialData};
 use crate::project::Project;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+const NO_MIGRATIONS: &str = "no migrations were found, so a worktree's database starts as a copy of the main checkout's; \
+    a [[setup]] step with `database = true` would fill it instead";
 
 pub struct Plan {
     pub sources: Sources,
@@ -50,6 +53,9 @@ impl Plan {
         let mut notes = services.notes.clone();
         notes.extend(shared.map(|shared| shared.note.clone()));
         notes.extend(port_notes);
+        if config.database.from == InitialData::Auto && services.has_database() {
+            notes.push(NO_MIGRATIONS.to_owned());
+        }
         if compose.as_ref().is_some_and(|it| it.has_fixed_names() && sources.may_refuse_keys(&it.dir)) {
             notes.push(format!(
                 "the app may refuse {} in .env, so outside the agent's shell, start Compose with `treeberth run --`",

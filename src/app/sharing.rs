@@ -94,6 +94,7 @@ fn may_name_service(Variable { key, value, .. }: &Variable) -> bool {
     let is_place = match words.as_slice() {
         [owner, last] if APP_WORDS.contains(&owner.as_str()) => last == "bucket" || last == "queue",
         [only] => only != "host" && only != "hostname" && PLACES.contains(&only.as_str()),
+        [.., allowed, _] if allowed == "allowed" => false,
         [.., last] => PLACES.contains(&last.as_str()),
         [] => false,
     };

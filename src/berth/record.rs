@@ -108,7 +108,7 @@ pub struct Record {
     /// The tracked files that hold its values, unseen by git.
     pub overlaid: Vec<PathBuf>,
     pub servers: Vec<DevServer>,
-    /// A name under `.localhost`, in place of `localhost` in its URLs.
+    /// A name under `.localhost`, or 127.0.0.1, in place of `localhost` in its URLs.
     pub own_host: Option<String>,
     /// It was made with `--no-setup`, or its last `setup` failed.
     pub awaits_setup: bool,

@@ -84,6 +84,12 @@ impl Settings {
         let profiles = Figment::from(Serialized::defaults(&detected.config));
         let merged = extract(&profiles.merge(self.layers.clone()))?;
         detected.config = with_steps(merged, detected.config.setup, &self.step_lists)?;
+        let Config { database, setup, .. } = &mut detected.config;
+        // A step of the user's may fill it without saying so.
+        let may_be_filled = setup.iter().any(|step| step.fills_database() || !step.detected);
+        if database.from == InitialData::Auto && (may_be_filled || detected.stacks.is_empty()) {
+            database.from = InitialData::Migrations;
+        }
         Ok(detected)
     }
 

@@ -170,7 +170,7 @@ impl Default for DatabaseSettings {
     fn default() -> Self {
         Self {
             enabled: true,
-            from: InitialData::Migrations,
+            from: InitialData::Auto,
             server: None,
             url_command: None,
             url_variable: None,
@@ -184,6 +184,8 @@ impl Default for DatabaseSettings {
 #[derive(Serialize, Deserialize, JsonSchema, Clone, Copy, PartialEq)]
 #[serde(rename_all = "lowercase")]
 pub enum InitialData {
+    /// Empty, unless a stack is found that has no step to fill it. Then a copy of the main checkout's, if it has one.
+    Auto,
     /// Empty, for the setup steps to fill.
     Migrations,
     /// A copy of the main checkout's data.

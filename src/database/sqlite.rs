@@ -74,6 +74,11 @@ impl Reference {
         Some(Self { main_file, own_file, shared_path })
     }
 
+    /// Whether the value, as it stands, means the main checkout's file in a worktree too.
+    pub fn leads_to_main(&self) -> bool {
+        self.shared_path.is_some()
+    }
+
     /// `value` as `worktree` needs it.
     pub fn rewrite(&self, value: &str, worktree: &Path) -> String {
         let mut value = value.to_owned();

@@ -35,8 +35,11 @@ pub fn forecast(project: &Project, settings: &AllSettings) -> Result<Forecast> {
     }
     let mut plan = Plan::new(project, &detected.config, &project.main, Sources::load(project)?)?;
     let mut steps = Vec::new();
-    let data =
-        if detected.config.database.from == InitialData::Main { DataUse::Used } else { DataUse::Unused };
+    let data = if detected.config.database.from == InitialData::Migrations {
+        DataUse::Unused
+    } else {
+        DataUse::Used
+    };
     let links = &settings.checkout.symlink_directories;
     let circumstances = Circumstances::of_new_worktree(plan.services.has_database(), data, links);
     for step in &detected.config.setup {

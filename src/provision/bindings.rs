@@ -114,7 +114,7 @@ fn replacements(berth: &Berth, plan: &Plan, own_names: &[String]) -> Replacement
     let ports = planned.into_iter().filter_map(|(name, port)| {
         Some(MovedPort { dir: port.dir.clone(), main: port.main?, own: *numbers.get(name)? })
     });
-    let host = Some(berth.record.host()).filter(|host| *host != "localhost").map(str::to_owned);
+    let host = Some(berth.record.host()).filter(|host| host.ends_with(".localhost")).map(str::to_owned);
     Replacements { databases: databases.collect(), ports: ports.collect(), host }
 }
 
@@ -123,8 +123,8 @@ fn place_sqlite(berth: &mut Berth, plan: &Plan, config: &Config, freshness: Fres
     for reference in plan.services.sqlite().filter(|it| tree::stays_inside(worktree, &it.own_file)) {
         let file = worktree.join(&reference.own_file);
         fs_err::create_dir_all(store::parent(&file)?)?;
-        let is_asked_for =
-            config.database.from == InitialData::Main || plan.included.contains_key(&reference.own_file);
+        let is_asked_for = config.database.from != InitialData::Migrations
+            || plan.included.contains_key(&reference.own_file);
         if is_asked_for && !tree::exists(&file) && reference.main_file.is_file() {
             sqlite::copy(Some(&reference.main_file), &file)?;
         }

@@ -7,7 +7,6 @@ use crate::app::plan::Plan;
 use crate::app::replacements::Replacements;
 use crate::app::rewrite::Rewritten;
 use crate::app::search::files as search_files;
-use crate::app::sources::Layer;
 use crate::app::{merge, mise};
 use crate::berth::Berth;
 use crate::git::Git;
@@ -44,7 +43,7 @@ impl Copier<'_> {
         mut values: EnvValues,
         overlaid: &[PathBuf],
     ) -> Result<()> {
-        let on_disk = self.plan.sources.files.iter().filter(|source| source.layer != Layer::Inherited);
+        let on_disk = self.plan.sources.files.iter().filter(|source| source.is_env_file);
         for source in on_disk {
             values.entry(source.path.clone()).or_default();
         }
@@ -88,13 +87,12 @@ impl Copier<'_> {
         self.put(path, file.bytes(), source.map_or(0o600, |it| it.mode), present)
     }
 
-    /// The ignored configuration files that name a database or a port of the berth's.
+    /// The ignored configuration files that the app needs, or that name a database or a port of the berth's.
     pub fn settings_files(&mut self, replacements: &Replacements, earlier: &Overlay) -> Result<()> {
         for file in self.plan.sources.settings_files.iter().filter(|file| file.is_ignored) {
             let Some(syntax) = overlay::syntax_of(&file.path) else { continue };
             let fresh = replacements.in_file(&file.path, &file.bytes, syntax);
-            // Without its own copy of those, mise would apply the main checkout's.
-            if fresh == file.bytes && !mise::is_settings(&file.path) {
+            if fresh == file.bytes && !file.is_needed {
                 continue;
             }
             match self.present(&file.path) {
@@ -114,7 +112,12 @@ impl Copier<'_> {
 
     pub fn mise_overrides(&mut self, replacements: &Replacements) -> Result<()> {
         let path = Path::new(mise::OVERRIDE_FILE);
-        let Some(text) = mise::overrides(&self.berth.project.main, replacements) else { return Ok(()) };
+        if replacements.databases.is_empty() {
+            return Ok(());
+        }
+        let Some(text) = mise::overrides(&self.berth.project.main, |it| replacements.in_value(it)) else {
+            return Ok(());
+        };
         if self.present(path) == Occupant::Replaceable {
             self.put(path, text.as_bytes(), 0o600, Occupant::Replaceable)?;
         }

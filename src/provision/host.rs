@@ -13,6 +13,22 @@ use crate::vcs::status::Freshness;
 use anyhow::Result;
 use std::path::Path;
 
+const ADDRESS: &str = "127.0.0.1";
+
+/// The variables and files that tie the app to a host.
+#[derive(Default)]
+struct Ties {
+    to_localhost: Option<String>,
+    to_address: Option<String>,
+}
+
+impl Ties {
+    fn add(&mut self, name: impl ToString, to_localhost: bool, to_address: bool) {
+        self.to_localhost = self.to_localhost.take().or(to_localhost.then(|| name.to_string()));
+        self.to_address = self.to_address.take().or(to_address.then(|| name.to_string()));
+    }
+}
+
 /// `None` if its URLs keep `localhost`.
 pub fn choose(
     berth: &Berth,
@@ -21,53 +37,54 @@ pub fn choose(
     freshness: Freshness,
     sparse: &[String],
 ) -> Result<Option<String>> {
-    let is_given = match config.dev.own_host {
-        Some(is_given) => is_given,
-        None if plan.ports.is_empty() || !berth.project.is_git() || !localhost::resolves_subdomains()? => {
-            false
-        }
-        None => {
-            let obstacle = what_insists_on_localhost(berth, plan, config, freshness, sparse)?;
-            obstacle
-                .as_ref()
-                .inspect(|it| tracing::debug!("no own host name, since {it} insists on localhost"));
-            obstacle.is_none()
-        }
-    };
-    Ok(is_given.then(|| name::host(&berth.record.name, &berth.project.main)))
+    let own = || name::host(&berth.record.name, &berth.project.main);
+    if config.dev.own_host == Some(true) {
+        return Ok(Some(own()));
+    } else if plan.ports.is_empty() || !berth.project.is_git() {
+        return Ok(None);
+    }
+    let ties = ties(berth, plan, config, freshness, sparse)?;
+    Ok(if let Some(name) = ties.to_address {
+        tracing::debug!("no own host name, since {name} insists on {ADDRESS}");
+        Some(ADDRESS.to_owned())
+    } else if let Some(name) = ties.to_localhost {
+        tracing::debug!("no own host name, since {name} insists on localhost");
+        None
+    } else {
+        (config.dev.own_host.is_none() && localhost::resolves_subdomains()?).then(own)
+    })
 }
 
-/// A variable or a file.
-fn what_insists_on_localhost(
+fn ties(
     berth: &Berth,
     plan: &Plan,
     config: &Config,
     freshness: Freshness,
     sparse: &[String],
-) -> Result<Option<String>> {
+) -> Result<Ties> {
+    let mut ties = Ties::default();
     let in_files = plan.sources.variables.iter().filter(|it| it.layer != sources::Layer::Inherited);
     // Any digit can stand for a port that is still to be filled in.
     let configured = config.env.iter().map(|(key, value)| (key, value.to_string().replace(":{{", ":1")));
-    let mut variables = in_files.map(|it| (&it.key, it.value.clone())).chain(configured);
-    if let Some((key, _)) =
-        variables.find(|(key, value)| hosts::insists_on_localhost(&format!("{key}={value}")))
-    {
-        return Ok(Some(key.clone()));
+    for (key, value) in in_files.map(|it| (&it.key, it.value.clone())).chain(configured) {
+        let line = format!("{key}={value}");
+        ties.add(key, hosts::insists_on_localhost(&line), hosts::insists_on_address(&line));
     }
-    // An env file's lines have been judged above, with their references looked up.
-    let insists = |path: &Path, bytes: &[u8]| {
-        !sources::is_env_name(store::file_name(path))
-            && overlay::syntax_of(path)
-                .is_some_and(|syntax| References::in_file(path, bytes, syntax).insists_on_localhost)
+    let mut judge = |path: &Path, bytes: &[u8]| {
+        // An env file's lines have been judged above, with their references looked up.
+        if let Some(syntax) =
+            overlay::syntax_of(path).filter(|_| !sources::is_env_name(store::file_name(path)))
+        {
+            let found = References::in_file(path, bytes, syntax);
+            ties.add(path.display(), found.insists_on_localhost, found.insists_on_address);
+        }
     };
-    let mut ignored = plan.sources.settings_files.iter().filter(|file| file.is_ignored);
-    if let Some(file) = ignored.find(|file| insists(&file.path, &file.bytes)) {
-        return Ok(Some(file.path.display().to_string()));
+    let ignored = plan.sources.settings_files.iter().filter(|file| file.is_ignored);
+    ignored.for_each(|file| judge(&file.path, &file.bytes));
+    if let Some(git_dir) = GitDir::of(&berth.record.path) {
+        for path in overlays::candidates(berth, &git_dir, freshness, sparse)?.files.keys() {
+            judge(path, &search_files::read(&berth.record.path.join(path)).unwrap_or_default());
+        }
     }
-    let Some(git_dir) = GitDir::of(&berth.record.path) else { return Ok(None) };
-    let mut tracked = overlays::candidates(berth, &git_dir, freshness, sparse)?.files.into_keys();
-    let found = tracked.find(|path| {
-        search_files::read(&berth.record.path.join(path)).is_some_and(|bytes| insists(path, &bytes))
-    });
-    Ok(found.map(|path| path.display().to_string()))
+    Ok(ties)
 }

@@ -122,6 +122,9 @@ pub fn acquire(
                 "create it, or remove `database.from`",
             ));
         }
+        InitialData::Auto if main.host.id() == main.server.id() && exists(&main.name) => {
+            Contents::Main(main.name.clone())
+        }
         _ => Contents::Empty,
     };
     // All databases on a server share one connection, and so the first one's login.

@@ -171,7 +171,7 @@ impl StepRunner<'_> {
                 .chain(indexes)
                 .chain(addresses)
                 .chain(containers)
-                .chain(record.own_host.clone())
+                .chain(record.own_host.clone().filter(|host| host.ends_with(".localhost")))
                 .collect(),
             words: ports
                 .values()

@@ -29,8 +29,19 @@ const PLAIN: &[&str] = &[
 const OF_A_SITE: &[&str] = &["WEB", "SITE", "FRONT", "FRONTEND", "CLIENT", "UI"];
 const OF_A_SERVER: &[&str] = &["WEB", "SERVER", "SERVICE", "API", "REST", "BACK", "BACKEND", "EXPRESS"];
 /// What a server listens for beside its requests.
-const SIDE_PORTS: &[&str] =
-    &["GRPC", "WS", "WEBSOCKET", "HTTPS", "METRICS", "HEALTH", "HMR", "LIVERELOAD", "DEBUG", "INSPECT"];
+const SIDE_PORTS: &[&str] = &[
+    "GRPC",
+    "WS",
+    "WEBSOCKET",
+    "HTTPS",
+    "METRICS",
+    "PROMETHEUS",
+    "HEALTH",
+    "HMR",
+    "LIVERELOAD",
+    "DEBUG",
+    "INSPECT",
+];
 
 /// A variable whose value is a number, or a local address with no scheme.
 pub struct PortVariable {
@@ -72,7 +83,16 @@ pub fn port_variables(sources: &Sources) -> Vec<PortVariable> {
             may_be_port,
         })
     });
-    found.filter(|it| it.number != 0).collect()
+    let in_settings = sources.settings_files.iter().filter_map(|file| {
+        Some(PortVariable {
+            dir: PathBuf::new(),
+            key: "METRICS_PORT".to_owned(),
+            number: file.metrics_port?,
+            is_in_own_url: false,
+            may_be_port: true,
+        })
+    });
+    found.chain(in_settings).filter(|it| it.number != 0).collect()
 }
 
 /// How surely a variable is a server's, the least first.

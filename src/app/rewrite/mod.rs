@@ -81,7 +81,7 @@ pub fn rewrite(sources: &Sources, services: &Services, assignment: &Assignment<'
                 .or_default()
                 .insert(variable.key.clone(), change.value.clone());
         }
-        if variable.layer != Layer::Inherited {
+        if sources.is_in_env_file(index) {
             rewritten
                 .files
                 .entry(sources.files[variable.source].path.clone())
@@ -239,9 +239,7 @@ impl Rewriter<'_> {
     }
 
     fn split_environments(&self, rewritten: &mut Rewritten, wanted: &[String]) {
-        let Some(main) =
-            self.services.main.filter(|main| self.sources.variables[*main].layer != Layer::Inherited)
-        else {
+        let Some(main) = self.services.main.filter(|main| self.sources.is_in_env_file(*main)) else {
             return;
         };
         let variable = &self.sources.variables[main];

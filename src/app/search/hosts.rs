@@ -31,6 +31,16 @@ pub fn insists_on_localhost(line: &str) -> bool {
     })
 }
 
+/// Whether `text` starts with a list of allowed hosts that has 127.0.0.1, and would refuse `localhost`.
+pub fn insists_on_address(text: &str) -> bool {
+    let list = crate::pattern!(r"(?i)\A\w*allowed_?hosts\b(?:[^\n\[]*\[[^\]]*|[^\n]*)");
+    // Most lines fail the first test, which is the quicker.
+    text.get(..text.len().min(40)).is_some_and(|start| start.to_ascii_lowercase().contains("allowed"))
+        && list.find(text).map(|it| it.as_str()).is_some_and(|list| {
+            list.contains("127.0.0.1") && !list.contains("localhost") && !list.contains('*')
+        })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,7 @@ pub mod files;
 pub mod hosts;
 mod outline;
 pub mod ports;
+pub mod sqlite;
 mod urls;
 pub mod words;
 
@@ -24,7 +25,9 @@ use words::Environment;
 pub struct References {
     pub databases: Vec<NamedDatabase>,
     pub ports: Vec<NamedPort>,
+    pub sqlite: Vec<sqlite::NamedFile>,
     pub insists_on_localhost: bool,
+    pub insists_on_address: bool,
 }
 
 impl References {
@@ -40,11 +43,24 @@ impl References {
             hosts::insists_on_localhost(&text[range.clone()])
                 && outline.environment_at(range.start, *scope) != Environment::Deployed
         });
-        Self { databases: databases::find(&outline), ports: ports::find(&outline), insists_on_localhost }
+        Self {
+            databases: databases::find(&outline),
+            ports: ports::find(&outline),
+            sqlite: sqlite::find(&outline),
+            insists_on_localhost,
+            insists_on_address: outline.lines.iter().any(|(range, scope)| {
+                hosts::insists_on_address(&text[range.start..])
+                    && outline.environment_at(range.start, *scope) != Environment::Deployed
+            }),
+        }
     }
 
+    /// Whether it has no bearing on a berth's databases, ports and host name.
     pub fn is_empty(&self) -> bool {
-        self.databases.is_empty() && self.ports.is_empty() && !self.insists_on_localhost
+        self.databases.is_empty()
+            && self.ports.is_empty()
+            && !self.insists_on_localhost
+            && !self.insists_on_address
     }
 }
 

@@ -15,6 +15,13 @@ const CONTEXT: usize = 80;
 pub struct NamedPort {
     pub span: Range<usize>,
     pub number: u16,
+    /// Whether it is a bare port in the settings for metrics, which an app serves and does not fetch.
+    pub is_for_metrics: bool,
+}
+
+pub fn may_name_metrics(bytes: &[u8]) -> bool {
+    let lower = bytes.to_ascii_lowercase();
+    ["metrics", "prometheus"].iter().any(|word| memchr::memmem::find(&lower, word.as_bytes()).is_some())
 }
 
 pub fn find(outline: &Outline<'_>) -> Vec<NamedPort> {
@@ -35,7 +42,10 @@ pub fn find(outline: &Outline<'_>) -> Vec<NamedPort> {
             };
             let span = range.start + span.start..range.start + span.end;
             if is_port && outline.environment_at(span.start, *scope) != Environment::Deployed {
-                found.push(NamedPort { span, number });
+                let mut context = outline.labels(*scope).take(1).chain([before]);
+                let is_for_metrics =
+                    !ends_in_local_host(before) && context.any(|it| may_name_metrics(it.as_bytes()));
+                found.push(NamedPort { span, number, is_for_metrics });
             }
         }
     }

@@ -126,3 +126,18 @@ pub fn kind_by_login(port: Option<&str>, user: Option<&str>) -> Option<Kind> {
         _ => Some(Kind::Postgres),
     }
 }
+
+/// What the drivers among `dependencies` are for, or `guess` if they leave it open. `None` for another product.
+pub fn kind_by_drivers(dependencies: &str, guess: Kind) -> Option<Kind> {
+    let text = dependencies.to_ascii_lowercase();
+    let has_postgres = ["\"pg\"", "\"pg-", "postgres", "psycopg", "asyncpg", "pg8000", "pgx", "lib/pq"];
+    match (
+        has_postgres.iter().any(|it| text.contains(it)),
+        text.contains("mysql") || text.contains("mariadb"),
+    ) {
+        (true, false) => Some(Kind::Postgres),
+        (false, true) => Some(Kind::Mysql),
+        (false, false) if names_other_store(&text) => None,
+        _ => Some(guess),
+    }
+}

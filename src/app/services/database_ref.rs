@@ -145,6 +145,13 @@ impl<'a> Reading<'a> {
     fn guess_kind(self, login: Login) -> Option<Kind> {
         let [_, port, user, _] = login.parts().map(|part| part.map(|other| self.value_of(other)));
         let by_login = words::kind_by_login(port.as_deref(), user.as_deref())?;
+        let is_told_by_port =
+            port.as_ref().is_some_and(|port| port.contains("5432") || port.contains("3306"));
+        let by_login = if is_told_by_port {
+            by_login
+        } else {
+            words::kind_by_drivers(&self.sources.dependencies(), by_login)?
+        };
         let mut urls = self.sources.variables.iter().filter_map(|other| Url::parse(&other.value));
         match urls.find(|url| url.kind != Kind::Redis && url.database().as_deref() == Some(self.value)) {
             Some(url) if port.is_none() || by_login == Kind::Postgres => Some(url.kind),
@@ -190,6 +197,9 @@ impl LoginPrefixes {
             list.extend([prefix(&parts[at..]), prefix(&parts[at..=at])]);
         }
         let are_a_servers = server.is_some() || parts.iter().all(|part| is_environment(part));
+        if words::kind_named(key) == Some(Kind::Postgres) {
+            list.extend(["pg_", "postgres_"].map(str::to_owned));
+        }
         if are_a_servers && words::kind_named(key) != Some(Kind::Redis) {
             list.extend(["db_", "database_"].map(str::to_owned));
         }

@@ -2,6 +2,7 @@
 
 mod database_ref;
 mod in_settings;
+mod in_sqlite_files;
 mod in_variables;
 mod supabase;
 mod url_command;
@@ -147,16 +148,12 @@ impl Services {
         if config.database.per_environment {
             services.add_test_database(sources);
         }
-        if config.database.enabled && !services.has_database() && !services.has_unreachable(sources) {
-            if config.database.sqlite.is_empty()
-                || !services.shared_files.is_empty()
-                || names_a_server(sources)
-            {
+        if config.database.enabled && !services.has_unreachable(sources) {
+            if services.shared_files.is_empty() && !names_a_server(sources) {
+                services.add_sqlite_files(sources, &config.database, main);
+            }
+            if !services.has_database() {
                 services.notes.extend(example_note(sources, main));
-            } else {
-                services
-                    .default_sqlite
-                    .extend(config.database.sqlite.iter().map(|it| Reference::inside(main, it)));
             }
         }
         Ok(services)
@@ -182,17 +179,22 @@ impl Services {
                 continue;
             }
             let mut found = Reading::new(sources, index).databases();
+            // Elsewhere, only the name of a database on a server can be changed.
+            let is_editable = sources.is_in_env_file(index);
             if found.is_empty()
                 && config.database.enabled
                 && let Some(file) = Reference::parse(&variable.key, &variable.value, main, &variable.dir)
+                && (is_editable || !file.leads_to_main())
             {
                 self.roles.insert(index, Role::Sqlite(file));
             }
-            found.retain(
-                |it| {
-                    if it.server.kind == Kind::Redis { uses_redis } else { config.database.enabled }
-                },
-            );
+            found.retain(|it| {
+                if it.server.kind == Kind::Redis {
+                    uses_redis && is_editable
+                } else {
+                    config.database.enabled
+                }
+            });
             mentions.extend(found);
         }
         mentions

@@ -4,6 +4,7 @@ mod read;
 
 use super::dotenv::{EnvFile, Spelling};
 use super::search::databases::NamedDatabase;
+use super::search::sqlite::NamedFile;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -42,6 +43,8 @@ pub struct Source {
     pub file: EnvFile,
     pub mode: u32,
     pub layer: Layer,
+    /// If not, its variables come from the shell or from mise, and nothing is written to `path`.
+    pub is_env_file: bool,
 }
 
 pub struct Variable {
@@ -61,7 +64,12 @@ pub struct SettingsFile {
     pub mode: u32,
     /// If so, no checkout brings it to a worktree.
     pub is_ignored: bool,
+    /// Whether a worktree needs it even if nothing in it changes.
+    pub is_needed: bool,
     pub databases: Vec<NamedDatabase>,
+    pub sqlite: Vec<NamedFile>,
+    /// The port on which the app serves its metrics.
+    pub metrics_port: Option<u16>,
 }
 
 #[derive(Default)]
@@ -74,10 +82,14 @@ pub struct Sources {
     pub settings_files: Vec<SettingsFile>,
     /// Env files that are named pipes, which a secret manager fills on each read.
     pub unreadable: Vec<PathBuf>,
+    /// The SQLite databases that git ignores.
+    pub sqlite_files: Vec<PathBuf>,
     /// Variables whose values a command gave.
     fetched: BTreeMap<String, String>,
     /// Folders of apps that may refuse a key that they do not know.
     strict_dirs: BTreeSet<PathBuf>,
+    /// In full, the files that list an app's dependencies.
+    manifests: Vec<PathBuf>,
     vite_dirs: BTreeSet<PathBuf>,
     by_file: HashMap<(usize, String), usize>,
     by_folder: HashMap<(PathBuf, String), usize>,
@@ -99,7 +111,13 @@ impl Sources {
     /// Counts a variable that is in no file as a source.
     pub fn inherit(&mut self, key: &str, url: &str) {
         let file = EnvFile::new(format!("{key}={}", Spelling::of(url, None)).into_bytes());
-        self.add(Source { path: "(inherited)".into(), file, mode: 0, layer: Layer::Inherited });
+        self.add(Source {
+            path: "(inherited)".into(),
+            file,
+            mode: 0,
+            layer: Layer::Inherited,
+            is_env_file: false,
+        });
     }
 
     /// Gives `key` the value that a command printed, in place of what the files say.
@@ -113,6 +131,15 @@ impl Sources {
 
     pub fn has_settings_file(&self, path: &Path) -> bool {
         self.settings_files.iter().any(|file| file.path == path)
+    }
+
+    pub fn is_in_env_file(&self, index: usize) -> bool {
+        self.files[self.variables[index].source].is_env_file
+    }
+
+    /// The text of all the manifests. They are read anew, since few apps need it.
+    pub fn dependencies(&self) -> String {
+        self.manifests.iter().filter_map(|file| std::fs::read_to_string(file).ok()).collect()
     }
 
     pub fn is_fetched(&self, key: &str) -> bool {

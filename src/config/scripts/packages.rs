@@ -11,11 +11,17 @@ pub struct Packages<'a>(pub &'a CheckoutFiles<'a>);
 
 impl Packages<'_> {
     pub fn script(self, dir: &Path, name: &str) -> Option<String> {
-        self.0.document(&dir.join(MANIFEST))["scripts"][name].as_str().map(str::to_owned)
+        let written = self.0.document(&dir.join(MANIFEST))["scripts"][name].as_str().map(str::to_owned);
+        // Package managers supply this one.
+        let has_server = || name == "start" && !self.0.find(dir, "server.js").is_empty();
+        written.or_else(|| has_server().then(|| "node server.js".to_owned()))
     }
 
     /// The scripts whose names fit `pattern`, and can stand unquoted in a command.
     pub fn script_names(self, dir: &Path, pattern: &str) -> Vec<String> {
+        if pattern == "start" {
+            return self.script(dir, pattern).map(|_| pattern.to_owned()).into_iter().collect();
+        }
         let manifest = self.0.document(&dir.join(MANIFEST));
         let names = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
         let is_plain = |name: &str| crate::pattern!(r"^\w[\w:./-]*$").is_match(name);

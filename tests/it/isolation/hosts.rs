@@ -80,6 +80,24 @@ fn no_url_has_one_if_the_system_or_the_app_would_refuse_it() {
 }
 
 #[test]
+fn an_app_that_allows_only_the_loopback_address_gets_that_in_its_url() {
+    for (settings, host) in [
+        ("ALLOWED_HOSTS = [\n    'shop.invalid',\n    '127.0.0.1',\n]\n", "127.0.0.1"),
+        ("ALLOWED_HOSTS = env('HOSTS', '127.0.0.1').split()\n", "127.0.0.1"),
+        ("ALLOWED_HOSTS = ['127.0.0.1', 'localhost']\n", "localhost"),
+        ("ALLOWED_HOSTS = []\nINTERNAL_IPS = [\n    '127.0.0.1',\n]\n", "localhost"),
+    ] {
+        let (world, _) = site("192.0.2.1 treeberth.localhost");
+        world.write("shop/settings.py", settings);
+        world.push();
+        let worktree = world.create("x");
+        let url = format!("http://{host}:{}", world.ports_of(&worktree)["web"]);
+        assert_eq!(world.ls()[0]["url"], url, "{settings}");
+        world.assert_unchanged(&worktree);
+    }
+}
+
+#[test]
 fn two_logins_last_side_by_side_in_chromium() {
     let pages_after_two_logins = |own_host: &str| {
         let (mut world, _) = site(RESOLVES);

@@ -57,6 +57,28 @@ fn mise_trusts_a_worktree_and_gives_its_values() {
 }
 
 #[test]
+fn a_port_and_a_database_that_only_mise_sets_are_the_worktrees_own() {
+    let mut world = World::new().with_postgres();
+    world.variables.insert("MISE_OFFLINE".to_owned(), "1".into());
+    world.write(".env", "");
+    let settings = "[env]\nPORT = 4111\nDATABASE_URL = 'postgres://<login>/shop_dev'\nTHEME = 'dark'\n\
+        REDIS_URL = 'redis://localhost:1/0'\n";
+    world.write_env("mise.toml", settings);
+    world.configure(&format!("[[setup]]\nrun = '{ASK} > seen.private'"));
+    world.push();
+    world.sh(&world.main, "mise trust");
+    let worktree = world.create("a");
+
+    let url = own_url(&world, &worktree);
+    let expected = format!("{url}\n{}\ndark", world.ports_of(&worktree)["web"]);
+    assert_eq!(read(worktree.join("seen.private")).trim(), url);
+    assert_eq!(world.sh(&worktree, &format!("mise exec -- {ASK} PORT THEME")), expected);
+    assert_eq!(world.in_berth(&worktree, &format!("{ASK} PORT THEME")), expected);
+    world.assert_unchanged(&worktree);
+    world.assert_told("do not migrate or wipe: REDIS_URL");
+}
+
+#[test]
 fn mises_settings_above_the_repository_do_not_lead_back_to_the_main_database() {
     let mut world = World::new().with_postgres();
     world.variables.insert("MISE_OFFLINE".to_owned(), "1".into());

@@ -145,3 +145,37 @@ fn stores_that_cannot_be_isolated_are_named() {
     world.assert_told(shared);
     world.assert_told(unknown);
 }
+
+#[test]
+fn the_apps_driver_says_which_server_a_bare_login_is_for() {
+    for (driver, phrase) in
+        [("mysql2", "shop on MySQL"), ("pg", "shop on Postgres"), ("mongodb", "own copy of: none")]
+    {
+        let world = World::new().without_spares();
+        world.write("package.json", &format!(r#"{{"dependencies": {{"{driver}": "1"}}}}"#));
+        world.write(".env", "DB_HOST=localhost\nDB_PORT=1\nDB_USER=app\nDB_NAME=shop\n");
+        let init = world.treeberth(&["init"]).run();
+        assert!(init.stderr.contains(phrase), "{init:?}");
+    }
+}
+
+#[test]
+fn a_login_may_spell_its_server_another_way_than_the_name_does() {
+    let world = World::new().without_spares();
+    world.write(".env", "PG_HOST=127.0.0.1\nPG_PORT=1\nPOSTGRES_DB=shop\n");
+    let init = world.treeberth(&["init"]).run();
+    assert!(init.stderr.contains("shop on Postgres at 127.0.0.1:1\n"), "{init:?}");
+}
+
+#[test]
+fn ignored_settings_that_were_made_from_a_sample_are_copied() {
+    let world = World::new();
+    let [made, also_made, other] = ["src/config.ts", "config/app.yml", "config/cache.json"];
+    world.write(".gitignore", &[made, also_made, other].join("\n"));
+    for path in [made, also_made, other, "src/config.ts.example", "config/app.sample.yml"] {
+        world.write(path, "key: 1\n");
+    }
+    world.push();
+    let worktree = world.create("a");
+    assert_eq!([made, also_made, other].map(|path| worktree.join(path).exists()), [true, true, false]);
+}

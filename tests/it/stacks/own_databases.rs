@@ -73,3 +73,25 @@ fn an_own_database_that_a_step_drops_and_makes_again_still_goes_with_the_berth()
     }
     world.audit();
 }
+
+#[test]
+fn an_app_with_no_migrations_starts_from_a_copy_of_the_main_database() {
+    let world = World::new().with_postgres();
+    world.write("package.json", "{}");
+    world.push();
+    world.sql("shop_dev", "CREATE TABLE notes AS SELECT 1");
+    let count = |name: &str, table: &str| {
+        world.sql(&world.database(&world.create(name)), &format!("SELECT count(*) FROM {table}"))
+    };
+    let tables = "pg_tables WHERE tablename = 'notes'";
+    assert_eq!(count("copied", "notes"), "1");
+    world.assert_told("no migrations were found");
+
+    world.configure("database.from = 'migrations'");
+    assert_eq!(count("asked", tables), "0");
+    world.configure("[[setup]]\nrun = 'true'");
+    assert_eq!(count("own-step", tables), "0");
+    world.configure("");
+    world.write(".env", &format!("DATABASE_URL={}\n", world.pg().url("absent")));
+    assert_eq!(count("nothing-to-copy", tables), "0");
+}

@@ -188,3 +188,17 @@ fn a_port_that_a_stacks_own_file_fixes_is_moved_there() {
         world.assert_unchanged(&worktree);
     }
 }
+
+#[test]
+fn a_metrics_port_that_only_the_settings_fix_moves() {
+    let world = World::new();
+    let settings = "class Prometheus(Model):\n    port: int = 9090\n    url = 'http://localhost:9091'\n\
+        class Mail(Model):\n    port: int = 1025\n";
+    world.write("app/config.py", settings);
+    world.configure("[ports.web]");
+    world.push();
+    let worktree = world.create("a");
+    let own = settings.replace("9090", &world.ports_of(&worktree)["metrics"].to_string());
+    assert_eq!(read(worktree.join("app/config.py")), own);
+    world.assert_unchanged(&worktree);
+}

@@ -40,24 +40,32 @@ fn each_project_gets_its_own_tools_commands() {
             &[],
             &["npm run migration:run", "npm run seed:run:sql"],
         ),
+        (
+            r#""back": "knex migrate:rollback", "latest": "knex --knexfile a.js migrate:latest", "fill": "knex seed:run""#,
+            &[],
+            &["npm run latest", "npm run fill"],
+        ),
+        (r#""up:prod": "knex migrate:latest""#, &[], &[]),
+        (r#""go": "knex migrate:latest && node app.js""#, &[], &[]),
         (r#""db:reset": "node reset.js""#, &[], &["npm run db:reset"]),
         (r#""db:reset": "node reset.js", "migrate": "x""#, &[], &["npm run migrate"]),
         (r#""migrate": "dbmate up""#, &[], &["export DBMATE_NO_DUMP_SCHEMA=true; npm run migrate"]),
+        ("", &["server.js"], &["npm run start"]),
         (r#""start": "node build/index.js""#, &[], &["npm run start"]),
         (r#""dev": "fastify start -w app.js""#, &[], &["npm run dev"]),
         (r#""dev": "esbuild app.js --watch""#, &[], &[]),
         (r#""dev": "npm run dev""#, &[], &[]),
-        ("", &[prisma], &["npm exec --no -- prisma db push"]),
+        ("", &[prisma], &["npx --no-install prisma db push"]),
         (
             "",
             &["prisma.config.ts", "prisma/migrations/1/migration.sql"],
             &[
-                r#"DATABASE_URL="${DATABASE_URL:-postgres://unset.invalid}" npm exec --no -- prisma generate"#,
-                "npm exec --no -- prisma migrate deploy",
+                r#"DATABASE_URL="${DATABASE_URL:-postgres://unset.invalid}" npx --no-install prisma generate"#,
+                "npx --no-install prisma migrate deploy",
             ],
         ),
-        ("", &[drizzle], &["npm exec --no -- drizzle-kit push --force"]),
-        ("", &[drizzle, "drizzle/0.sql"], &["npm exec --no -- drizzle-kit migrate"]),
+        ("", &[drizzle], &["npx --no-install drizzle-kit push --force"]),
+        ("", &[drizzle, "drizzle/0.sql"], &["npx --no-install drizzle-kit migrate"]),
         (r#""dev": "next dev --turbopack""#, &[], &[r#"npm run dev -- --port "$PORT""#]),
         (
             r#""dev": "vite""#,
@@ -83,7 +91,7 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
                 ("drizzle.config.ts", "export default { out: './lib/store/changes' }"),
                 ("lib/store/changes/0.sql", ""),
             ],
-            &["npm exec --no -- drizzle-kit migrate"],
+            &["npx --no-install drizzle-kit migrate"],
         ),
         (
             &[
@@ -160,6 +168,58 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
             ],
             &["migrate -path db/migration -database", "go run ./cmd/api"],
         ),
+        (
+            &[
+                ("package.json", r#"{"dependencies": {"knex": "3"}}"#),
+                ("config/knexfile.js", ""),
+                ("db/seeds/users.js", ""),
+            ],
+            &[
+                "npm install",
+                "knex --knexfile config/knexfile.js migrate:latest",
+                "knex --knexfile config/knexfile.js seed:run",
+            ],
+        ),
+        (
+            &[
+                ("manage.py", ""),
+                (".gitignore", "/collected/\n"),
+                (
+                    "shop/settings.py",
+                    "STATIC_ROOT = BASE_DIR / 'collected'\nBACKEND = 'storage.CompressedManifestStaticFilesStorage'",
+                ),
+            ],
+            &["manage.py collectstatic", "manage.py migrate", "runserver"],
+        ),
+        (
+            &[
+                ("package.json", r#"{"devDependencies": {"drizzle-kit": "^0.19.8"}}"#),
+                ("drizzle.config.ts", ""),
+            ],
+            &["npm install"],
+        ),
+        (
+            &[
+                ("requirements.txt", "fastapi"),
+                ("requirements_test.txt", ""),
+                ("shop/app.py", "api = create_app()"),
+            ],
+            &["-r requirements.txt -r requirements_test.txt", "uvicorn shop.app:api"],
+        ),
+        (
+            &[
+                ("manage.py", ""),
+                ("requirements.txt", "-r requirements/production.txt"),
+                ("requirements/local.txt", "-r base.txt"),
+                ("shop/management/commands/load_demo_data.py", ""),
+            ],
+            &[
+                "compile -r requirements/local.txt",
+                "manage.py migrate",
+                "manage.py load_demo_data",
+                "runserver",
+            ],
+        ),
         (&[("go.mod", "module tool"), ("main.go", "package main")], &[]),
         (
             &[
@@ -188,6 +248,13 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
         let fit = found.iter().zip(expected).all(|(command, part)| command.contains(part));
         assert!(fit && found.len() == expected.len(), "{found:#?} for {files:?}");
     }
+}
+
+#[test]
+fn an_old_django_is_not_given_an_option_that_it_lacks() {
+    let world = World::new();
+    world.write_all(&[("requirements.txt", "Django==2.2"), ("site/manage.py", "")]);
+    assert_eq!(commands(&world)[1], "python3 manage.py migrate --no-input");
 }
 
 #[test]
@@ -343,6 +410,9 @@ fn a_bad_profile_or_stack_is_named_with_its_fix() {
 #[test]
 fn the_sqlite_file_that_an_app_falls_back_on_is_its_database_unless_a_server_is_named() {
     let laravel: FileList = &[("composer.json", "{}"), ("artisan", ""), ("database/migrations/1.php", "")];
+    let settings =
+        "{'ENGINE': 'django.db.backends.sqlite3', 'NAME': join(BASE_DIR, env('FILE', 'shopdb')), 'A': 'b'}";
+    let django: FileList = &[("manage.py", ""), ("shop/settings.py", settings)];
     let flask: FileList = &[
         ("requirements.txt", "flask"),
         (".flaskenv", ""),
@@ -353,6 +423,7 @@ fn the_sqlite_file_that_an_app_falls_back_on_is_its_database_unless_a_server_is_
         (laravel, "DB_CONNECTION=sqlite", "database/database.sqlite"),
         (laravel, "DB_CONNECTION=mongodb", "`migrate` is skipped"),
         (flask, "", "app.db"),
+        (django, "", "own copy of: shopdb\n"),
     ] {
         let world = World::new();
         world.write_all(files);

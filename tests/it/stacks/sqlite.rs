@@ -76,3 +76,50 @@ fn ignored_databases_do_not_stop_gc_and_go_to_the_trash() {
     assert!(said.contains("removed tested") && said.contains("removed other"), "{said}");
     assert!(world.treeberth(&["restore", "other"]).run().path().join("db/latest.sqlite3").exists());
 }
+
+#[test]
+fn a_file_that_only_the_settings_name_is_migrated_unless_it_is_outside_the_checkout() {
+    let world_with = |filename: &str| {
+        let world = World::new();
+        let migrate = r#"{"scripts": {"migrate": "sqlite3 data/dev.db 'CREATE TABLE notes (body)'"}}"#;
+        let settings = format!("development: {{ filename: {filename} }},\ntest: {{ filename: 't.db' }}");
+        world.write_all(&[("package.json", migrate), ("config/knexfile.js", &settings)]);
+        world.push();
+        world
+    };
+    for filename in ["'./data/dev.db'", "path.join(__dirname, '../data/dev.db')"] {
+        let world = world_with(filename);
+        let worktree = world.create("a");
+        assert_eq!(world.treeberth(&["db", "shell", "SELECT count(*) FROM notes"]).dir(&worktree).ok(), "0");
+        world.assert_unchanged(&worktree);
+    }
+    for filename in ["'/srv/dev.db'", "'../dev.db'", "path.join(os.homedir(), 'dev.db')"] {
+        let world = world_with(filename);
+        world.assert_told("not known, so do not migrate or wipe: config/knexfile.js");
+        assert!(!world.create("a").join("data").exists());
+    }
+}
+
+#[test]
+fn an_app_with_no_migrations_gets_a_copy_of_the_file_that_the_main_checkout_ignores() {
+    let world = World::new();
+    world.write_all(&[("package.json", "{}"), (".gitignore", "*.db*\n"), ("Thumbs.db", "no database")]);
+    world.push();
+    let _server = busy_database(&world.main.join("store/data.db"));
+    let worktree = world.create("a");
+    assert_eq!(rows(&worktree.join("store/data.db")), 1);
+    assert!(!worktree.join("Thumbs.db").exists());
+    assert!(world.treeberth(&["gc"]).ok().contains("removed a"));
+}
+
+#[test]
+fn the_file_in_use_is_migrated_though_another_tools_settings_name_a_server() {
+    let world = World::new();
+    world.write_all(&[(".gitignore", "*.db*"), ("backups.yaml", "url: postgres://localhost:1/backups\n")]);
+    world.configure(
+        "database.sqlite = ['dev.db']\n[[setup]]\nrun = 'sqlite3 dev.db \"CREATE TABLE notes (body)\"'\ndatabase = true",
+    );
+    world.push();
+    let _server = busy_database(&world.main.join("dev.db"));
+    assert_eq!(rows(&world.create("a").join("dev.db")), 0);
+}

@@ -68,7 +68,7 @@ impl NamedDatabase {
 /// A quick test that most texts fail.
 pub fn may_be_in(bytes: &[u8]) -> bool {
     let lower = bytes.to_ascii_lowercase();
-    let marks = ["postg", "pgsql", "mysql", "ecto://", "@tcp(", "database", "db"];
+    let marks = ["postg", "pgsql", "mysql", "ecto://", "@tcp(", "database", "db", "sqlite"];
     marks.iter().any(|mark| memchr::memmem::find(&lower, mark.as_bytes()).is_some())
 }
 
