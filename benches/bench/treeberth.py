@@ -68,8 +68,6 @@ class Cache:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        # Other projects' databases have the same prefixes.
-        self._foreign = project.server.databases()
         started = time.perf_counter()
         for verb in ("init", "warm"):
             project.world.run(project.repo, "treeberth", verb)
@@ -78,9 +76,6 @@ class Cache:
         self.cost = f"Warming took {seconds} s. The cache and the spares held {self.size()}."
 
     def size(self) -> str:
-        """Holds only until another project on the server is warmed."""
-        project = self._project
-        kilobytes = project.world.run(project.repo, "du", "-sk", ".git/treeberth").split()[0]
-        ours = project.server.databases() - self._foreign
-        files, databases = int(kilobytes) * 1024, sum(map(project.server.size, ours))
-        return f"{report.megabytes(files)} of files and {report.megabytes(databases)} of databases"
+        """As treeberth counts it. After a `du`, the next creates would check the spares that it had entered."""
+        summary = json.loads((self._project.repo / ".git/treeberth/cache/v2/summary.json").read_text())
+        return f"{report.megabytes(summary['bytes'])} of files and databases"
