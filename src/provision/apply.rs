@@ -8,15 +8,15 @@ use crate::app::services::{MainDatabase, Services};
 use crate::app::sources::Sources;
 use crate::berth::Berth;
 use crate::berth::record::State;
-use crate::cache::databases::StagedDatabases;
+use crate::cache::databases::{StagedDatabases, noted_servers};
 use crate::config::{Config, InitialData};
 use crate::database::Servers;
 use crate::database::names::Owner;
-use crate::database::url::Kind;
+use crate::database::url::{Kind, Server};
 use crate::project::Project;
 use crate::resource;
 use crate::resource::{database, files, port, redis};
-use crate::sys::{fault, now_in_nanoseconds, tree};
+use crate::sys::{both, fault, now_in_nanoseconds, tree};
 use crate::vcs::checkout;
 use crate::vcs::status::Freshness;
 use anyhow::Result;
@@ -42,17 +42,39 @@ pub fn prefetch(project: &Project, config: &Config, owner: Owner) -> Result<Pref
 }
 
 pub fn prefetch_for(extent: Extent, project: &Project, config: &Config, owner: Owner) -> Result<Prefetched> {
-    let mut sources = Sources::load(project)?;
     let mut servers = database::servers(project, owner);
-    let services = Services::find(&mut sources, config, &project.main)?;
-    if let Some(main) =
-        services.main_databases.first().filter(|it| it.is_required && it.host.kind != Kind::Redis)
-        && extent == Extent::Everything
-    {
-        // The first listing is the slow one, since it fills the session's catalog cache.
-        servers.on(&main.host)?.list()?;
+    let read = || {
+        let mut sources = Sources::load(project)?;
+        let services = Services::find(&mut sources, config, &project.main)?;
+        anyhow::Ok((sources, services))
+    };
+    let (opened, found) = both(|| open_usual_server(project, &mut servers), read);
+    let (sources, services) = found?;
+    let main = services.main_databases.first().filter(|it| it.host.kind != Kind::Redis);
+    match (opened, main) {
+        (Some(opened), Some(main)) if opened == main.host => {}
+        (opened, main) => {
+            opened.iter().for_each(|outdated| servers.disconnect(outdated));
+            if let Some(main) = main.filter(|it| it.is_required)
+                && extent == Extent::Everything
+            {
+                open(&mut servers, &main.host)?;
+            }
+        }
     }
     Ok(Prefetched { sources, servers, extent })
+}
+
+/// The first listing is the slow one, since it fills the session's catalog cache.
+fn open(servers: &mut Servers, server: &Server) -> Result<()> {
+    servers.on(server)?.list().map(drop)
+}
+
+/// Logs in to the server that holds the cache, before the env files have said that it is still the app's.
+/// Only a local one is tried, since that answers or refuses at once.
+fn open_usual_server(project: &Project, servers: &mut Servers) -> Option<Server> {
+    let [usual] = <[Server; 1]>::try_from(noted_servers(project).ok()?).ok()?;
+    (usual.is_local() && open(servers, &usual).is_ok()).then_some(usual)
 }
 
 #[tracing::instrument(level = "debug", skip_all)]
