@@ -29,7 +29,10 @@ pub fn leftovers(project: &Project) -> Result<String> {
     let names: Vec<&str> = broken.chain(overdue).map(|berth| berth.record.name.as_str()).collect();
     if !names.is_empty() {
         let cause = format!("something is left over of: {}", names.join(", "));
-        return Err(problem(cause, "with the database servers running, run `treeberth gc`"));
+        return Err(problem(
+            cause,
+            "with the database servers running, and Docker if the project uses it, run `treeberth gc`",
+        ));
     }
     let usable = berths.iter().filter(|berth| berth.record.purpose != Purpose::Warming);
     Ok(format!("{}, and no leftovers", count(usable.count(), "worktree")))
