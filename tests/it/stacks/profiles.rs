@@ -135,7 +135,7 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
         ),
         (
             &[
-                ("requirements.txt", "Flask"),
+                ("requirements.txt", "Flask\nFlask-Migrate"),
                 ("app.py", "URI = 'sqlite:///app.db'"),
                 ("migrations/alembic.ini", ""),
             ],
@@ -219,6 +219,10 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
                 "manage.py load_demo_data",
                 "runserver",
             ],
+        ),
+        (
+            &[("requirements.txt", "Flask"), ("app.py", ""), ("migrations/alembic.ini", "")],
+            &["pip install", "flask run"],
         ),
         (&[("go.mod", "module tool"), ("main.go", "package main")], &[]),
         (
@@ -414,7 +418,7 @@ fn the_sqlite_file_that_an_app_falls_back_on_is_its_database_unless_a_server_is_
         "{'ENGINE': 'django.db.backends.sqlite3', 'NAME': join(BASE_DIR, env('FILE', 'shopdb')), 'A': 'b'}";
     let django: FileList = &[("manage.py", ""), ("shop/settings.py", settings)];
     let flask: FileList = &[
-        ("requirements.txt", "flask"),
+        ("requirements.txt", "flask-migrate"),
         (".flaskenv", ""),
         ("migrations/alembic.ini", ""),
         ("config.py", "URI = env('DATABASE_URL') or 'sqlite:///' + join(base, 'app.db')"),
