@@ -172,7 +172,7 @@ fn each_stacks_steps_and_server_are_read_from_its_files() {
             &[
                 ("package.json", r#"{"dependencies": {"knex": "3"}}"#),
                 ("config/knexfile.js", ""),
-                ("db/seeds/users.js", ""),
+                ("src/server/db/seeds/users.js", ""),
             ],
             &[
                 "npm install",
