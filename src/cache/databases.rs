@@ -7,7 +7,7 @@ use crate::database::url::Server;
 use crate::database::{Disposal, Filling, Listed, Servers};
 use crate::ledger::Ledger;
 use crate::project::Project;
-use crate::sys::{fault, hash, store, tree};
+use crate::sys::{fault, hash, interrupt, progress, store, tree};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -157,6 +157,16 @@ impl StagedDatabases {
             database.holds = Some(database.wanted.clone());
         }
         Ok(())
+    }
+
+    /// For a copy that nobody asked for, whose failure must not fail the create. Gives a note if it did fail.
+    pub fn settle_or_start_empty(&mut self) -> Result<Option<String>> {
+        let Err(error) = self.settle() else { return Ok(None) };
+        interrupt::check()?;
+        self.list.iter_mut().filter(|it| it.holds.is_none()).for_each(|it| it.wanted = Contents::Empty);
+        self.settle()?;
+        progress::say(format_args!("{error:#}"));
+        Ok(Some("the main database could not be copied, so this worktree's is empty".to_owned()))
     }
 
     pub fn activity(&mut self) -> Result<Vec<String>> {

@@ -123,6 +123,9 @@ pub fn provision(
     files::note_written(berth)?;
     berth.copy_to_ledger()?;
     fault::point("files:written");
+    if config.database.from == InitialData::Auto {
+        berth.record.notes.extend(staged.settle_or_start_empty()?);
+    }
 
     let start = steps::StepsStart { plan: &plan, resolved: &resolved, freshness, databases_are_new };
     match prefetched.extent {

@@ -95,3 +95,24 @@ fn an_app_with_no_migrations_starts_from_a_copy_of_the_main_database() {
     world.write(".env", &format!("DATABASE_URL={}\n", world.pg().url("absent")));
     assert_eq!(count("nothing-to-copy", tables), "0");
 }
+
+#[test]
+fn a_copy_that_nobody_asked_for_may_fail_without_failing_the_create() {
+    let world = World::new().with_postgres();
+    world.write("package.json", "{}");
+    world.push();
+    world.pg().sql("shop_dev", "CREATE TABLE notes ()");
+    world.install("pg_dump", "exit 1");
+    let mut session = world.pg().psql("app", "shop_dev").args(["-c", "SELECT pg_sleep(600)"]).spawn();
+    let sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    crate::support::eventually("the session", || world.pg().sql("postgres", sleepers) == "1");
+
+    let run = world.treeberth(&["new", "a"]).run();
+
+    let database = world.database(&run.path());
+    assert!(run.stderr.contains("so this worktree's is empty"), "{}", run.stderr);
+    assert_eq!(world.pg().sql(&database, "SELECT to_regclass('notes')"), "");
+    assert!(session.try_wait().unwrap().is_none(), "the main database's session was ended");
+    session.kill().unwrap();
+    session.wait().unwrap();
+}
