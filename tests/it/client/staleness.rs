@@ -59,3 +59,15 @@ fn the_real_client_passes_it_on_once_even_if_the_command_fails_and_the_plugin_is
     assert_eq!(session.outputs()[0], "Exit code 1");
     assert_eq!(session.conversation().matches("is now stale").count(), 1);
 }
+
+#[test]
+fn a_session_that_starts_in_a_stale_worktree_is_told() {
+    let world = with_lockfile();
+    let worktree = world.create("x");
+    let told = || context(&world.hook("SessionStart", json!({ "cwd": worktree })).ok());
+    assert!(!told().contains("stale"), "{}", told());
+    world.write("deps.lock", "two");
+    world.push();
+    world.sh(&worktree, "git rebase -q main");
+    assert!(told().contains("`install`: deps.lock changed. Run `treeberth setup`"), "{}", told());
+}

@@ -1,7 +1,7 @@
 //! Sessions and subagents come and go. Each is told where it is, and its worktree's record notes it.
 
 use super::call::{Call, Reply, client};
-use super::no_berth;
+use super::{no_berth, staleness};
 use crate::berth::record::Purpose;
 use crate::berth::{Berth, name};
 use crate::land::guard;
@@ -63,12 +63,18 @@ pub fn enter(call: &Call) -> Result<Reply> {
         "Claude Code was started with the main database's URL in {inherited}, so MCP servers and other hooks \
          reach that database, not this worktree's. To avoid that, start it without."
     );
-    let context = format!("{}\nNote: {warning}", briefing::for_agent(&berth));
+    let context = format!("{}\nNote: {warning}", briefing_of(&berth));
     Ok(call.tell_and_warn(&context, Some(&warning), &berth.record.name))
 }
 
+/// The worktree may have gone stale before this session, with no Bash call to show it.
+fn briefing_of(berth: &Berth) -> String {
+    let advice = berth.git_dir().and_then(|git_dir| staleness::advice(berth, &git_dir).ok()?);
+    [briefing::for_agent(berth)].into_iter().chain(advice).collect::<Vec<_>>().join("\n")
+}
+
 fn brief(call: &Call, berth: &Berth) -> Reply {
-    call.tell(&briefing::for_agent(berth), &berth.record.name)
+    call.tell(&briefing_of(berth), &berth.record.name)
 }
 
 pub fn leave(call: &Call) -> Result<Reply> {

@@ -49,7 +49,7 @@ pub fn check(call: &Call) -> Result<Reply> {
     })
 }
 
-fn advice(berth: &Berth, git_dir: &GitDir) -> Result<Option<String>> {
+pub fn advice(berth: &Berth, git_dir: &GitDir) -> Result<Option<String>> {
     let due = due::due(berth, &Settings::load(&berth.project)?)?;
     if due.is_empty() {
         return Ok(None);
