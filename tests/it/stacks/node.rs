@@ -138,6 +138,7 @@ fn an_install_script_sees_the_berths_database_and_files_beyond_the_lockfile() {
     let manifest =
         r#"{"scripts": {"postinstall": "psql $DATABASE_URL -f schema.txt && cp schema.txt made.private"}}"#;
     world.write("package.json", manifest);
+    world.configure("database.from = 'migrations'");
     for table in ["first", "second"] {
         world.write("schema.txt", &format!("CREATE TABLE {table} ()"));
         world.push();
