@@ -77,5 +77,5 @@ class Cache:
 
     def size(self) -> str:
         """As treeberth counts it. After a `du`, the next creates would check the spares that it had entered."""
-        summary = json.loads((self._project.repo / ".git/treeberth/cache/v2/summary.json").read_text())
+        summary = json.loads(max(self._project.repo.glob(".git/treeberth/cache/*/summary.json")).read_text())
         return f"{report.megabytes(summary['bytes'])} of files and databases"
