@@ -119,7 +119,8 @@ pub fn provision(
     let databases_are_new = config.database.from == InitialData::Migrations
         && staged.list.iter().all(|database| database.holds.is_none())
         && plan.services.sqlite().all(|it| !worktree.join(&it.own_file).exists());
-    bindings::write(berth, &plan, config, own_names, freshness, &settings.checkout.sparse_paths)?;
+    let index_update =
+        bindings::write(berth, &plan, config, own_names, freshness, &settings.checkout.sparse_paths)?;
     files::note_written(berth)?;
     berth.copy_to_ledger()?;
     fault::point("files:written");
@@ -130,12 +131,13 @@ pub fn provision(
     let start = steps::StepsStart { plan: &plan, resolved: &resolved, freshness, databases_are_new };
     match prefetched.extent {
         Extent::Everything => {
-            steps::run(berth, settings, &start, &mut staged)?;
+            steps::run(berth, settings, &start, &mut staged, index_update)?;
             berth.record.awaits_setup = false;
         }
         Extent::WithoutSteps => {
             berth.record.progress.get_or_insert_default();
             staged.settle()?;
+            index_update.map_or(Ok(()), |update| update.wait(&mut berth.record.index_stamp))?;
         }
     }
     if freshness == Freshness::JustCheckedOut {

@@ -16,6 +16,7 @@ use crate::database::url::{Kind, Url};
 use crate::resource;
 use crate::resource::{approvals, files};
 use crate::sys::{hash, problem, store, tree};
+use crate::vcs::overlay::tracked::IndexUpdate;
 use crate::vcs::status::Freshness;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -34,7 +35,7 @@ pub fn write(
     own_names: Vec<String>,
     freshness: Freshness,
     sparse: &[String],
-) -> Result<()> {
+) -> Result<Option<IndexUpdate>> {
     let worktree = berth.record.path.clone();
     let main = berth.project.main.clone();
     // A berth keeps its URLs, and so its logins, unless the user says otherwise.
@@ -64,7 +65,7 @@ pub fn write(
         OverlayRequest { sources: &plan.sources, replacements, env_values: &env_values, freshness, sparse };
     let overlaid = overlays::write(berth, &request, &plan.earlier)?;
     let mut copier = Copier { berth, plan, freshness, written };
-    copier.env_files(&rewritten, env_values, &overlaid)?;
+    copier.env_files(&rewritten, env_values, &overlaid.settled)?;
     copier.settings_files(replacements, &plan.earlier)?;
     copier.mise_overrides(replacements)?;
     let mut written = copier.written;
@@ -81,7 +82,7 @@ pub fn write(
     if berth.record.trust == Trust::Own {
         approvals::acquire(berth, &envrc_files_like_mains(berth, plan, &written)?)?;
     }
-    Ok(())
+    Ok(overlaid.index_update)
 }
 
 /// Those that we have just `written`, and tracked ones that differ only by the overlay.

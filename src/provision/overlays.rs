@@ -11,10 +11,10 @@ use crate::git::gitdir::GitDir;
 use crate::git::{self, Git};
 use crate::project::Project;
 use crate::resource::files;
-use crate::sys::{both, hash, store, tree};
+use crate::sys::{hash, store, tree};
 use crate::vcs::checkout::{checkout_config_hash, user_attributes_file};
 use crate::vcs::overlay::Filter;
-use crate::vcs::overlay::tracked::TrackedFiles;
+use crate::vcs::overlay::tracked::{IndexUpdate, TrackedFiles};
 use crate::vcs::status::Freshness;
 use anyhow::Result;
 use std::collections::{BTreeMap, HashSet};
@@ -43,15 +43,21 @@ struct TrackedText<'a> {
     has_other_filter: bool,
 }
 
-/// Gives the tracked files that need no more: they hold the berth's values, or have none to hold.
+#[derive(Default)]
+pub struct Overlaid {
+    /// The tracked files that need no more: they hold the berth's values, or have none to hold.
+    pub settled: Vec<PathBuf>,
+    pub index_update: Option<IndexUpdate>,
+}
+
 #[tracing::instrument(name = "overlays", level = "debug", skip_all)]
-pub fn write(berth: &mut Berth, request: &OverlayRequest<'_>, earlier: &Overlay) -> Result<Vec<PathBuf>> {
+pub fn write(berth: &mut Berth, request: &OverlayRequest<'_>, earlier: &Overlay) -> Result<Overlaid> {
     let worktree = berth.record.path.clone();
     let is_needed =
         !request.replacements.is_empty() || !request.env_values.is_empty() || !earlier.files.is_empty();
-    let Some(git_dir) = GitDir::of(&worktree) else { return Ok(Vec::new()) };
+    let Some(git_dir) = GitDir::of(&worktree) else { return Ok(Overlaid::default()) };
     if !is_needed || !berth.project.is_git() {
-        return Ok(Vec::new());
+        return Ok(Overlaid::default());
     }
     let tracked = candidates(berth, &git_dir, request.freshness, request.sparse)?;
     let texts = read(&tracked, &worktree, earlier);
@@ -89,11 +95,18 @@ pub fn write(berth: &mut Berth, request: &OverlayRequest<'_>, earlier: &Overlay)
         }
     }
     berth.record.overlaid = overlay.files.iter().cloned().collect();
-    if !overlay.files.is_empty() || !earlier.files.is_empty() {
-        files::preserve(berth, changed.keys().cloned())?;
-        put_on(berth, &git_dir, &tracked, &overlay, &changed)?;
+    if overlay.files.is_empty() && earlier.files.is_empty() {
+        return Ok(Overlaid { settled, index_update: None });
     }
-    Ok(settled)
+    files::preserve(berth, changed.keys().cloned())?;
+    let update = IndexUpdate::start(tracked, &git_dir, &worktree, changed.keys().cloned().collect());
+    put_on(berth, &git_dir, &overlay, &changed)?;
+    // In a worktree that is in use, git is about to be asked what has changed.
+    if request.freshness == Freshness::InUse {
+        update.wait(&mut berth.record.index_stamp)?;
+        return Ok(Overlaid { settled, index_update: None });
+    }
+    Ok(Overlaid { settled, index_update: Some(update) })
 }
 
 pub fn unedited_note(path: &Path) -> String {
@@ -117,9 +130,8 @@ fn read<'a>(tracked: &'a TrackedFiles, worktree: &Path, earlier: &Overlay) -> Ve
 }
 
 fn put_on(
-    berth: &mut Berth,
+    berth: &Berth,
     git_dir: &GitDir,
-    tracked: &TrackedFiles,
     overlay: &Overlay,
     changed: &BTreeMap<PathBuf, Vec<u8>>,
 ) -> Result<()> {
@@ -130,20 +142,11 @@ fn put_on(
         values: store::encode(overlay)?,
         user_attributes: user_attributes_file(&berth.project)?,
     };
-    let write_files = || {
-        filter.install(&berth.project, git_dir, worktree)?;
-        for (path, version) in changed {
-            let file = worktree.join(path);
-            store::replace(&file, version, fs_err::metadata(&file)?.permissions().mode() & 0o777)?;
-            tracing::debug!("overlaid {}", path.display());
-        }
-        anyhow::Ok(())
-    };
-    let was_untouched = git_dir.index_stamp() == berth.record.index_stamp;
-    let (entered, written) = both(|| tracked.forget_sizes(git_dir, worktree, changed.keys()), write_files);
-    written.and(entered)?;
-    if was_untouched {
-        berth.record.index_stamp = git_dir.index_stamp();
+    filter.install(&berth.project, git_dir, worktree)?;
+    for (path, version) in changed {
+        let file = worktree.join(path);
+        store::replace(&file, version, fs_err::metadata(&file)?.permissions().mode() & 0o777)?;
+        tracing::debug!("overlaid {}", path.display());
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use crate::steps::lookup::Chain;
 use crate::steps::recipe;
 use crate::steps::resolved::ResolvedCache;
 use crate::steps::runner::StepRunner;
+use crate::vcs::overlay::tracked::IndexUpdate;
 use crate::vcs::status::Freshness;
 use anyhow::Result;
 
@@ -56,6 +57,7 @@ pub fn run(
     settings: &AllSettings,
     start: &StepsStart<'_>,
     staged: &mut StagedDatabases,
+    index_update: Option<IndexUpdate>,
 ) -> Result<()> {
     let StepsStart { plan, resolved, freshness, databases_are_new } = *start;
     // What is remembered for a commit leaves the cache's own settings out.
@@ -84,6 +86,7 @@ pub fn run(
         undelivered: Vec::new(),
         made: Vec::new(),
         untouched: Default::default(),
+        index_update,
     };
     if !runner.run_all(&recipes, &inputs)? || mode == Mode::Warming {
         return Ok(());

@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::database::sqlite;
 use crate::sys::lock::Lock;
 use crate::sys::{both, fault, interrupt, tree, wait_until};
+use crate::vcs::overlay::tracked::IndexUpdate;
 use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -34,6 +35,8 @@ pub struct StepRunner<'a> {
     pub made: Vec<PathBuf>,
     /// In a worktree that was in use, what steps had made and nobody has changed since.
     pub untouched: BTreeSet<PathBuf>,
+    /// No command runs until this is over.
+    pub index_update: Option<IndexUpdate>,
 }
 
 impl StepRunner<'_> {
@@ -133,6 +136,7 @@ impl StepRunner<'_> {
         let entries = std::mem::take(&mut self.undelivered);
         let (files, databases) = both(|| deliver(berth, mode, entries), || self.databases.settle());
         files.and(databases)?;
+        self.index_update.take().map_or(Ok(()), |update| update.wait(&mut self.berth.record.index_stamp))?;
         fault::point("step:delivered");
         Ok(())
     }

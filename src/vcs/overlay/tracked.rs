@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 #[derive(Serialize, Deserialize)]
 pub struct TrackedFile {
@@ -51,7 +52,7 @@ impl TrackedFiles {
 
     /// Clears the stat data of `paths` in the index. Otherwise `git status` would call them modified
     /// for their size alone, without running the clean filter.
-    pub fn forget_sizes<'a>(
+    fn forget_sizes<'a>(
         &self,
         git_dir: &GitDir,
         tree: &Path,
@@ -68,5 +69,38 @@ impl TrackedFiles {
         let git = Git::split(&git_dir.0, tree).set("core.attributesFile", "/dev/null");
         let git = if self.has_filters { without_local_filters(git)? } else { git };
         git.input(input).run(&["update-index", "-z", "--index-info"])
+    }
+}
+
+/// A run of [`TrackedFiles::forget_sizes`] beside other work. Dropping it waits for it.
+pub struct IndexUpdate {
+    git_dir: GitDir,
+    stamp_before: Option<String>,
+    thread: Option<JoinHandle<Result<()>>>,
+}
+
+impl IndexUpdate {
+    pub fn start(tracked: TrackedFiles, git_dir: &GitDir, tree: &Path, paths: Vec<PathBuf>) -> Self {
+        let stamp_before = git_dir.index_stamp();
+        let (its_git_dir, tree) = (GitDir(git_dir.0.clone()), tree.to_owned());
+        let thread = std::thread::spawn(move || tracked.forget_sizes(&its_git_dir, &tree, paths.iter()));
+        Self { git_dir: GitDir(git_dir.0.clone()), stamp_before, thread: Some(thread) }
+    }
+
+    /// `untouched` is the stamp of the index as treeberth left it. It follows this change, unless it is out of date.
+    pub fn wait(mut self, untouched: &mut Option<String>) -> Result<()> {
+        if let Some(thread) = self.thread.take() {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        }
+        if *untouched == self.stamp_before {
+            *untouched = self.git_dir.index_stamp();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for IndexUpdate {
+    fn drop(&mut self) {
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
