@@ -26,14 +26,18 @@ pub fn is_configured_in(folder: &Path) -> bool {
 
 /// The plain values under `[env]` in `file`. Templates are for mise to fill in.
 pub fn variables(file: &Path) -> BTreeMap<String, String> {
+    with_templates(file).into_iter().filter(|(_, value)| !value.contains("{{")).collect()
+}
+
+fn with_templates(file: &Path) -> BTreeMap<String, String> {
     let settings: Option<toml::Table> = store::read_text(file).ok().flatten().and_then(|it| it.parse().ok());
     let all = settings.iter().filter_map(|it| it.get("env")?.as_table()).flatten();
-    let plain = all.filter(|(key, _)| shell::is_variable_name(key)).filter_map(|(key, value)| match value {
-        toml::Value::String(text) if !text.contains("{{") => Some((key.clone(), text.clone())),
+    let values = all.filter(|(key, _)| shell::is_variable_name(key)).filter_map(|(key, value)| match value {
+        toml::Value::String(text) => Some((key.clone(), text.clone())),
         toml::Value::Integer(number) => Some((key.clone(), number.to_string())),
         _ => None,
     });
-    plain.collect()
+    values.collect()
 }
 
 /// Settings that take back each variable of a folder above `main` that `rename` changes. `None` if it changes none.
@@ -41,7 +45,7 @@ pub fn overrides(main: &Path, rename: impl Fn(&str) -> String) -> Option<String>
     let mut folders: Vec<&Path> = main.ancestors().skip(1).collect();
     folders.reverse();
     let files = folders.into_iter().flat_map(|folder| NAMES.map(|name| folder.join(name)));
-    let in_effect: BTreeMap<String, String> = files.flat_map(|file| variables(&file)).collect();
+    let in_effect: BTreeMap<String, String> = files.flat_map(|file| with_templates(&file)).collect();
     let renamed = in_effect.iter().filter_map(|(key, text)| {
         let assignment = rename(&format!("{key}={text}"));
         let own = assignment.split_once('=')?.1;
@@ -49,4 +53,17 @@ pub fn overrides(main: &Path, rename: impl Fn(&str) -> String) -> Option<String>
     });
     let renamed: toml::Table = renamed.collect();
     (!renamed.is_empty()).then(|| format!("[env]\n{renamed}"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_template_above_the_checkout_is_overridden_but_is_no_plain_value() {
+        let above = tempfile::tempdir().unwrap();
+        let file = above.path().join("mise.toml");
+        std::fs::write(&file, "[env]\nDATABASE_URL = 'postgres://{{ env.USER }}@localhost/shop'").unwrap();
+        let overrides = super::overrides(&above.path().join("shop"), |it| it.replace("/shop", "/own"));
+        assert!(overrides.unwrap().contains("postgres://{{ env.USER }}@localhost/own"));
+        assert!(super::variables(&file).is_empty());
+    }
 }
